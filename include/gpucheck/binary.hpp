@@ -14,7 +14,8 @@ struct LibraryFile {
   std::optional<Version> version;
   std::optional<Version> cuda;  ///< The CUDA it was built for.
   /// "LD_PRELOAD", "RPATH", "LD_LIBRARY_PATH", "RUNPATH", "cache", "default", "path" or
-  /// "preloaded"; unknown for a copy that the loader never reaches.
+  /// "preloaded". On Windows also "own folder", "program folder", "added folder", "system folder",
+  /// "current folder" or "PATH". Unknown for a copy that the loader never reaches.
   std::optional<std::string> found_by;
   std::optional<std::string> defect;     ///< Why the file cannot be used.
   std::optional<std::string> package;    ///< The wheel or conda package that owns it.
@@ -31,6 +32,10 @@ struct Dependency {
   std::vector<LibraryFile> other_copies;
   /// What `needed_by` takes from this library and `loads` lacks: symbols, or "version NAME".
   std::vector<std::string> missing_symbols;
+  /// On Windows: it is sought in the folders that the program adds, and not along PATH.
+  bool ignores_path = false;
+  /// The oldest release that `needed_by` works with, where no symbol shows it.
+  std::optional<Version> minimum{};
 };
 
 /// Fat binary containers that all hold the same targets.
@@ -43,7 +48,7 @@ struct DeviceCode {
   bool has_kernels = true;
 };
 
-/// An ELF file, with what it would load and the GPU code it carries.
+/// An ELF or PE file, with what it would load and the GPU code it carries.
 struct Binary {
   std::string path;
   std::optional<std::string> defect;

@@ -29,7 +29,7 @@ struct Use {
 // $ORIGIN/../.. makes paths unreadable. Dots are dropped unless a link gives them another meaning.
 std::string tidy(const std::string& path) {
   if (!contains(path, "/.")) return path;
-  std::string normal = std::filesystem::path(path).lexically_normal();
+  std::string normal = std::filesystem::path(path).lexically_normal().string();
   if (os::file_id(normal) == os::file_id(path)) return normal;
   const auto folder = os::real_path(folder_of(path));
   return folder ? *folder + "/" + file_name(path) : path;

@@ -1,30 +1,30 @@
 #include "binary/elf.hpp"
 
-#include <elf.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
 #include "binary/bytes.hpp"
+#include "binary/elf_format.hpp"
 
 namespace gpucheck::binary {
 namespace {
 
 #if defined(__aarch64__)
-constexpr int own_machine = EM_AARCH64;
+constexpr int own_machine = elf_format::em_aarch64;
 #else
-constexpr int own_machine = EM_X86_64;
+constexpr int own_machine = elf_format::em_x86_64;
 #endif
 constexpr std::size_t max_needed = 4096;
 constexpr std::size_t max_segments = 1024;
 constexpr std::size_t max_search_path = std::size_t{1} << 20;
 
 std::string processor_name(int machine) {
-  if (machine == EM_X86_64) return "x86-64";
-  if (machine == EM_AARCH64) return "aarch64";
-  if (machine == EM_PPC64) return "ppc64";
-  return machine == EM_CUDA ? "an NVIDIA GPU" : fmt::format("ELF machine {}", machine);
+  if (machine == elf_format::em_x86_64) return "x86-64";
+  if (machine == elf_format::em_aarch64) return "aarch64";
+  if (machine == elf_format::em_ppc64) return "ppc64";
+  return machine == elf_format::em_cuda ? "an NVIDIA GPU" : fmt::format("ELF machine {}", machine);
 }
 
 std::string cut_short(std::string_view bytes, std::uint64_t expected) {
@@ -32,10 +32,11 @@ std::string cut_short(std::string_view bytes, std::uint64_t expected) {
 }
 
 // Returns the dynamic segment.
-std::string_view read_segments(std::string_view bytes, const Elf64_Ehdr& header, Elf& elf) {
-  const std::uint64_t table_size = std::uint64_t{header.e_phnum} * sizeof(Elf64_Phdr);
+std::string_view read_segments(std::string_view bytes, const elf_format::Header& header, Elf& elf) {
+  const std::uint64_t table_size =
+      std::uint64_t{header.e_phnum} * sizeof(elf_format::SegmentHeader);
   if (header.e_phnum > max_segments ||
-      (header.e_phnum > 0 && header.e_phentsize != sizeof(Elf64_Phdr))) {
+      (header.e_phnum > 0 && header.e_phentsize != sizeof(elf_format::SegmentHeader))) {
     elf.defect = "has a damaged ELF header";
     return {};
   }
@@ -44,11 +45,11 @@ std::string_view read_segments(std::string_view bytes, const Elf64_Ehdr& header,
     return {};
   }
   std::string_view dynamic;
-  for (std::uint64_t offset = 0; offset < table_size; offset += sizeof(Elf64_Phdr)) {
-    const auto segment = *read<Elf64_Phdr>(bytes, header.e_phoff + offset);
+  for (std::uint64_t offset = 0; offset < table_size; offset += sizeof(elf_format::SegmentHeader)) {
+    const auto segment = *read<elf_format::SegmentHeader>(bytes, header.e_phoff + offset);
     const std::string_view content = slice(bytes, segment.p_offset, segment.p_filesz);
-    if (segment.p_type == PT_DYNAMIC) dynamic = content;
-    if (segment.p_type != PT_LOAD) continue;
+    if (segment.p_type == elf_format::pt_dynamic) dynamic = content;
+    if (segment.p_type != elf_format::pt_load) continue;
     elf.segments.push_back({segment.p_vaddr, content});
     if (content.size() < segment.p_filesz) {
       elf.defect = cut_short(bytes, segment.p_offset + segment.p_filesz);
@@ -58,22 +59,24 @@ std::string_view read_segments(std::string_view bytes, const Elf64_Ehdr& header,
 }
 
 // The loader does without sections, so damage here is no defect.
-void read_sections(std::string_view bytes, const Elf64_Ehdr& header, Elf& elf) {
+void read_sections(std::string_view bytes, const elf_format::Header& header, Elf& elf) {
   const std::string_view table = header.e_shoff == 0 ? "" : slice(bytes, header.e_shoff);
   const auto entry = [&](std::uint64_t index) {
-    return read<Elf64_Shdr>(table, index * sizeof(Elf64_Shdr));
+    return read<elf_format::SectionHeader>(table, index * sizeof(elf_format::SectionHeader));
   };
   const auto names = entry(header.e_shstrndx);
   if (!names || header.e_shnum == 0 || !entry(header.e_shnum - 1U)) return;
   elf.sections.reserve(header.e_shnum);
   for (std::uint64_t index = 1; index < header.e_shnum; ++index) {
-    const Elf64_Shdr section = *entry(index);
-    if (section.sh_type == SHT_NOBITS || section.sh_type == SHT_NULL) continue;
+    const elf_format::SectionHeader section = *entry(index);
+    if (section.sh_type == elf_format::sht_nobits || section.sh_type == elf_format::sht_null)
+      continue;
     elf.sections.push_back(
         {text_at(slice(bytes, names->sh_offset, names->sh_size), section.sh_name, 256),
          slice(bytes, section.sh_offset, section.sh_size),
-         section.sh_type == SHT_PROGBITS &&
-             (section.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC});
+         section.sh_type == elf_format::sht_progbits &&
+             (section.sh_flags & (elf_format::shf_alloc | elf_format::shf_execinstr)) ==
+                 elf_format::shf_alloc});
   }
 }
 
@@ -98,25 +101,25 @@ SymbolTables locate_tables(const Tags& tags, const Elf& elf) {
   const auto table = [&](std::int64_t tag) {
     return tags.contains(tag) ? elf.at_address(tags.at(tag)) : std::string_view();
   };
-  std::uint64_t count = elf.section(".dynsym").size() / sizeof(Elf64_Sym);
-  if (count == 0) count = read<std::uint32_t>(table(DT_HASH), 4).value_or(0);
-  if (count == 0) count = count_from_gnu_hash(table(DT_GNU_HASH));
-  return {.strings = table(DT_STRTAB),
-          .symbols = slice(table(DT_SYMTAB), 0, count * sizeof(Elf64_Sym)),
-          .symbol_versions = table(DT_VERSYM),
-          .version_definitions = table(DT_VERDEF),
-          .version_needs = table(DT_VERNEED),
-          .gnu_hash = table(DT_GNU_HASH)};
+  std::uint64_t count = elf.section(".dynsym").size() / sizeof(elf_format::Symbol);
+  if (count == 0) count = read<std::uint32_t>(table(elf_format::dt_hash), 4).value_or(0);
+  if (count == 0) count = count_from_gnu_hash(table(elf_format::dt_gnu_hash));
+  return {.strings = table(elf_format::dt_strtab),
+          .symbols = slice(table(elf_format::dt_symtab), 0, count * sizeof(elf_format::Symbol)),
+          .symbol_versions = table(elf_format::dt_versym),
+          .version_definitions = table(elf_format::dt_verdef),
+          .version_needs = table(elf_format::dt_verneed),
+          .gnu_hash = table(elf_format::dt_gnu_hash)};
 }
 
 void read_dynamic(std::string_view dynamic, Elf& elf) {
   Tags tags;
   std::vector<std::uint64_t> needed;
-  for (std::uint64_t offset = 0; const auto entry = read<Elf64_Dyn>(dynamic, offset);
-       offset += sizeof(Elf64_Dyn)) {
-    if (entry->d_tag == DT_NULL || needed.size() == max_needed) break;
-    if (entry->d_tag == DT_NEEDED) needed.push_back(entry->d_un.d_val);
-    tags[entry->d_tag] = entry->d_un.d_val;
+  for (std::uint64_t offset = 0; const auto entry = read<elf_format::Dynamic>(dynamic, offset);
+       offset += sizeof(elf_format::Dynamic)) {
+    if (entry->d_tag == elf_format::dt_null || needed.size() == max_needed) break;
+    if (entry->d_tag == elf_format::dt_needed) needed.push_back(entry->d_val);
+    tags[entry->d_tag] = entry->d_val;
   }
   elf.tables = locate_tables(tags, elf);
   const std::string_view strings = elf.tables.strings;
@@ -125,20 +128,21 @@ void read_dynamic(std::string_view dynamic, Elf& elf) {
     const std::string_view name = text_at(strings, offset);
     if (!name.empty()) elf.needed.emplace_back(name);
   }
-  if (tags.contains(DT_SONAME)) elf.soname = text_at(strings, tags[DT_SONAME]);
-  if (tags.contains(DT_RUNPATH)) {
-    elf.runpath = text_at(strings, tags[DT_RUNPATH], max_search_path);
-  } else if (tags.contains(DT_RPATH)) {
-    elf.rpath = text_at(strings, tags[DT_RPATH], max_search_path);
+  if (tags.contains(elf_format::dt_soname))
+    elf.soname = text_at(strings, tags[elf_format::dt_soname]);
+  if (tags.contains(elf_format::dt_runpath)) {
+    elf.runpath = text_at(strings, tags[elf_format::dt_runpath], max_search_path);
+  } else if (tags.contains(elf_format::dt_rpath)) {
+    elf.rpath = text_at(strings, tags[elf_format::dt_rpath], max_search_path);
   }
-  elf.no_default_directories = (tags[DT_FLAGS_1] & DF_1_NODEFLIB) != 0;
-  if ((tags[DT_FLAGS_1] & DF_1_PIE) != 0) elf.kind = ElfKind::executable;
+  elf.no_default_directories = (tags[elf_format::dt_flags_1] & elf_format::df_1_nodeflib) != 0;
+  if ((tags[elf_format::dt_flags_1] & elf_format::df_1_pie) != 0) elf.kind = ElfKind::executable;
 }
 
-ElfKind kind_of(const Elf64_Ehdr& header) {
-  if (header.e_type == ET_EXEC) return ElfKind::executable;
-  if (header.e_type == ET_DYN) return ElfKind::library;
-  return header.e_type == ET_REL ? ElfKind::object : ElfKind::unknown;
+ElfKind kind_of(const elf_format::Header& header) {
+  if (header.e_type == elf_format::et_exec) return ElfKind::executable;
+  if (header.e_type == elf_format::et_dyn) return ElfKind::library;
+  return header.e_type == elf_format::et_rel ? ElfKind::object : ElfKind::unknown;
 }
 
 }  // namespace
@@ -166,16 +170,16 @@ std::optional<std::string> Elf::library_defect() const {
 
 Elf parse_elf(std::string_view bytes) {
   Elf elf;
-  elf.has_magic = bytes.starts_with(ELFMAG);
-  const auto header = read<Elf64_Ehdr>(bytes, 0);
+  elf.has_magic = bytes.starts_with(elf_format::magic);
+  const auto header = read<elf_format::Header>(bytes, 0);
   if (!elf.has_magic) {
     elf.defect = bytes.empty() ? "is empty" : "is not an ELF file";
   } else if (!header) {
-    elf.defect = cut_short(bytes, sizeof(Elf64_Ehdr));
-  } else if (header->e_ident[EI_CLASS] != ELFCLASS64) {
+    elf.defect = cut_short(bytes, sizeof(elf_format::Header));
+  } else if (header->e_ident[elf_format::ei_class] != elf_format::class_64) {
     elf.foreign = "a 32-bit processor";
     elf.is_32_bit = true;
-  } else if (header->e_ident[EI_DATA] != ELFDATA2LSB) {
+  } else if (header->e_ident[elf_format::ei_data] != elf_format::little_endian) {
     elf.foreign = "a big-endian processor";
   }
   if (elf.defect || elf.foreign) return elf;

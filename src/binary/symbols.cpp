@@ -1,10 +1,9 @@
 #include "binary/symbols.hpp"
 
-#include <elf.h>
-
 #include <map>
 
 #include "binary/bytes.hpp"
+#include "binary/elf_format.hpp"
 
 namespace gpucheck::binary {
 namespace {
@@ -14,7 +13,7 @@ constexpr std::uint16_t index_mask = 0x7fff;
 
 // Visits the records of a list in which each holds the distance to the next.
 template <class Record, class Visit>
-void walk(std::string_view bytes, Elf64_Word Record::*next, const Visit& visit) {
+void walk(std::string_view bytes, std::uint32_t Record::*next, const Visit& visit) {
   while (const auto record = read<Record>(bytes, 0)) {
     if (!visit(*record, bytes) || (*record).*next < sizeof(Record)) return;
     bytes = slice(bytes, (*record).*next);
@@ -26,14 +25,14 @@ void walk(std::string_view bytes, Elf64_Word Record::*next, const Visit& visit) 
 std::vector<VersionNeed> version_needs(const Elf& elf) {
   const std::string_view strings = elf.tables.strings;
   std::vector<VersionNeed> needs;
-  walk(elf.tables.version_needs, &Elf64_Verneed::vn_next,
-       [&](const Elf64_Verneed& library, std::string_view rest) {
-         walk(slice(rest, library.vn_aux), &Elf64_Vernaux::vna_next,
-              [&](const Elf64_Vernaux& version, std::string_view) {
+  walk(elf.tables.version_needs, &elf_format::Verneed::vn_next,
+       [&](const elf_format::Verneed& library, std::string_view rest) {
+         walk(slice(rest, library.vn_aux), &elf_format::Vernaux::vna_next,
+              [&](const elf_format::Vernaux& version, std::string_view) {
                 needs.push_back({text_at(strings, library.vn_file),
                                  text_at(strings, version.vna_name),
                                  static_cast<std::uint16_t>(version.vna_other & index_mask),
-                                 (version.vna_flags & VER_FLG_WEAK) != 0});
+                                 (version.vna_flags & elf_format::ver_flg_weak) != 0});
                 return needs.size() < index_mask;
               });
          return needs.size() < index_mask;
@@ -43,9 +42,9 @@ std::vector<VersionNeed> version_needs(const Elf& elf) {
 
 std::vector<std::string_view> version_definitions(const Elf& elf) {
   std::vector<std::string_view> names;
-  walk(elf.tables.version_definitions, &Elf64_Verdef::vd_next,
-       [&](const Elf64_Verdef& definition, std::string_view rest) {
-         if (const auto name = read<Elf64_Verdaux>(rest, definition.vd_aux)) {
+  walk(elf.tables.version_definitions, &elf_format::Verdef::vd_next,
+       [&](const elf_format::Verdef& definition, std::string_view rest) {
+         if (const auto name = read<elf_format::Verdaux>(rest, definition.vd_aux)) {
            names.push_back(text_at(elf.tables.strings, name->vda_name));
          }
          return names.size() < index_mask;
@@ -57,10 +56,10 @@ std::vector<Import> imports(const Elf& elf) {
   std::map<int, std::string_view> libraries;
   for (const VersionNeed& need : version_needs(elf)) libraries[need.index] = need.library;
   std::vector<Import> found;
-  for (std::uint64_t index = 1;
-       const auto symbol = read<Elf64_Sym>(elf.tables.symbols, index * sizeof(Elf64_Sym));
+  for (std::uint64_t index = 1; const auto symbol = read<elf_format::Symbol>(
+                                    elf.tables.symbols, index * sizeof(elf_format::Symbol));
        ++index) {
-    if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) != STB_GLOBAL) continue;
+    if (symbol->is_defined() || !symbol->is_global()) continue;
     const auto version = read<std::uint16_t>(elf.tables.symbol_versions, index * 2).value_or(0);
     found.push_back(
         {text_at(elf.tables.strings, symbol->st_name), libraries[version & index_mask]});
@@ -70,9 +69,10 @@ std::vector<Import> imports(const Elf& elf) {
 
 std::vector<Export> exports(const Elf& elf, std::string_view prefix) {
   std::vector<Export> found;
-  for (std::uint64_t offset = 0; const auto symbol = read<Elf64_Sym>(elf.tables.symbols, offset);
-       offset += sizeof(Elf64_Sym)) {
-    if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL) continue;
+  for (std::uint64_t offset = 0;
+       const auto symbol = read<elf_format::Symbol>(elf.tables.symbols, offset);
+       offset += sizeof(elf_format::Symbol)) {
+    if (!symbol->is_defined() || symbol->is_local()) continue;
     if (!slice(elf.tables.strings, symbol->st_name).starts_with(prefix)) continue;
     found.push_back({text_at(elf.tables.strings, symbol->st_name), symbol->st_value});
   }
@@ -95,9 +95,9 @@ std::optional<bool> look_up_export(const Elf& elf, std::string_view name) {
     if (!link) break;
     more = (*link & 1U) == 0;
     if ((*link | 1U) != (hash | 1U)) continue;
-    const auto symbol = read<Elf64_Sym>(elf.tables.symbols, index * sizeof(Elf64_Sym));
-    if (symbol && symbol->st_shndx != SHN_UNDEF &&
-        text_at(elf.tables.strings, symbol->st_name) == name) {
+    const auto symbol =
+        read<elf_format::Symbol>(elf.tables.symbols, index * sizeof(elf_format::Symbol));
+    if (symbol && symbol->is_defined() && text_at(elf.tables.strings, symbol->st_name) == name) {
       return true;
     }
   }

@@ -58,28 +58,44 @@ std::string_view family_of(std::string_view stem) {
 constexpr std::array numbered_like_cuda{"cudart",   "cublas",    "nvrtc", "nvrtc-builtins",
                                         "cublasLt", "nvJitLink", "cupti", "npp"};
 
+constexpr std::array visual_cpp_runtime{"msvcp1", "vcruntime1", "concrt1", "vcomp1", "msvcr1"};
+
+// Windows ignores case, and import tables spell one DLL in several ways.
+std::string as_nvidia_spells(const std::string& stem) {
+  const auto* known = std::ranges::find_if(
+      libraries, [&](const CudaLibrary& library) { return lower(library.stem) == stem; });
+  return known == libraries.end() ? stem : std::string(known->stem);
+}
+
 /// cublasLt64_12.dll is libcublasLt.so.12, and cudart64_110.dll is libcudart.so.11.0.
 std::string in_elf_style(std::string_view path) {
   std::string name = file_name(path);
-  if (!lower(name).ends_with(".dll")) return name;
-  name.resize(name.size() - 4);
+  if (!is_dll(name) || name.ends_with(".pyd")) return name;
+  name = lower(name.substr(0, name.size() - 4));
   if (name == "nvcuda") return "libcuda.so";
   if (name == "nvml") return "libnvidia-ml.so";
+  if (name == "cuda") return {};
   const auto bits = name.find("64_");
-  if (bits == std::string::npos) {
-    return fmt::format("lib{}.so", name.substr(0, name.find_last_not_of("0123456789_") + 1));
-  }
-  std::string digits = split(name.substr(bits + 3), '_').front();
+  const auto end = bits != std::string::npos ? bits : name.find_last_not_of("0123456789_") + 1;
+  const std::string stem = as_nvidia_spells(name.substr(0, end));
+  const auto numbers = text_after(std::string_view(name).substr(end), "_");
+  if (!numbers) return fmt::format("lib{}.so", stem);
+  std::string digits = split(*numbers, '_').front();
   const bool has_minor = digits.size() == 3 || (digits.size() == 2 && digits.front() >= '6');
   if (has_minor) digits.insert(digits.size() - 1, ".");
-  return fmt::format("lib{}.so.{}", name.substr(0, bits), digits);
+  return fmt::format("lib{}.so.{}", stem, digits);
 }
 
 std::string how_found(const std::string& rule) {
-  if (rule == FoundBy::search_path) return "on " + rule;
+  if (rule == FoundBy::search_path || rule == FoundBy::path_variable) return "on " + rule;
   if (rule == FoundBy::cache) return "in the loader's cache";
   if (rule == FoundBy::default_folder) return "in a default folder";
   if (rule == FoundBy::path) return "by its path";
+  if (rule == FoundBy::own_folder) return "beside the file that is opened";
+  if (rule == FoundBy::program_folder) return "beside the program";
+  if (rule == FoundBy::added_folder) return "in a folder that the program adds";
+  if (rule == FoundBy::system_folder) return "in a folder of Windows";
+  if (rule == FoundBy::current_folder) return "in the current folder";
   return rule == FoundBy::preloaded ? rule : "by " + rule;
 }
 
@@ -132,6 +148,35 @@ bool is_driver_library(std::string_view name) {
   const std::string stem = library_stem(name);
   const CudaLibrary* library = cuda_library(stem);
   return stem.starts_with("nvidia-") || (library != nullptr && library->wheel.empty());
+}
+
+bool is_dll(std::string_view name) {
+  const std::string ending =
+      lower(name.substr(name.size() - std::min<std::size_t>(name.size(), 4)));
+  return ending == ".dll" || ending == ".pyd";
+}
+
+std::string dll_name(std::string_view soname) {
+  const std::string stem = library_stem(soname);
+  if (stem == "cuda") return "nvcuda.dll";
+  if (stem == "nvidia-ml") return "nvml.dll";
+  const Version number = Version::parse(library_suffix(soname)).value_or(Version());
+  const std::string release = fmt::format("{}{}", number.major(), number.minor());
+  if (stem == "nvJitLink") return fmt::format("nvJitLink_{}_0.dll", release);
+  if (stem == "nvrtc")
+    return fmt::format("nvrtc64_{}{}.dll", release, number.major() < 10 ? "" : "_0");
+  return fmt::format("{}64_{}.dll", stem, number.size() > 1 ? release : number.str());
+}
+
+bool is_visual_cpp_runtime(std::string_view name) {
+  const std::string file = lower(file_name(name));
+  return is_dll(file) && std::ranges::any_of(visual_cpp_runtime, [&](const char* start) {
+           return file.starts_with(start);
+         });
+}
+
+bool found_on_search_path(const LibraryFile& file) {
+  return file.found_by == FoundBy::search_path || file.found_by == FoundBy::path_variable;
 }
 
 std::string describe_copy(const LibraryFile& file) {

@@ -43,6 +43,15 @@ struct CudaLibrary {
 /// libcuda, NVML and the like: they come with the driver, never with a toolkit or a wheel.
 [[nodiscard]] bool is_driver_library(std::string_view name);
 
+/// Whether the name ends in .dll or .pyd, in any case.
+[[nodiscard]] bool is_dll(std::string_view name);
+/// What Windows calls that library: cudart64_110.dll for libcudart.so.11.0.
+[[nodiscard]] std::string dll_name(std::string_view soname);
+/// msvcp140.dll and the rest of the Visual C++ redistributable.
+[[nodiscard]] bool is_visual_cpp_runtime(std::string_view name);
+
+/// Whether the loader reaches it by LD_LIBRARY_PATH, or by PATH on Windows.
+[[nodiscard]] bool found_on_search_path(const LibraryFile& file);
 /// Its path, version and package, and how the loader reaches it.
 [[nodiscard]] std::string describe_copy(const LibraryFile& file);
 

@@ -20,11 +20,18 @@ enum class FoundBy {
   cache,
   default_folder,
   path,
-  preloaded
+  preloaded,
+  own_folder,
+  program_folder,
+  added_folder,
+  system_folder,
+  current_folder,
+  path_variable
 };
 [[nodiscard]] constexpr auto names_of(FoundBy /*unused*/) {
-  return std::to_array<std::string_view>({"LD_PRELOAD", "RPATH", "LD_LIBRARY_PATH", "RUNPATH",
-                                          "cache", "default", "path", "preloaded"});
+  return std::to_array<std::string_view>(
+      {"LD_PRELOAD", "RPATH", "LD_LIBRARY_PATH", "RUNPATH", "cache", "default", "path", "preloaded",
+       "own folder", "program folder", "added folder", "system folder", "current folder", "PATH"});
 }
 
 /// Library::origin.
