@@ -1,7 +1,5 @@
 #include "binary/fatbin.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <map>
@@ -10,6 +8,7 @@
 
 #include "base/strings.hpp"
 #include "binary/bytes.hpp"
+#include "binary/elf_format.hpp"
 
 namespace gpucheck::binary {
 namespace {
@@ -194,10 +193,11 @@ std::vector<DeviceCode> list_device_code(const ElfFile& file) {
 }
 
 std::optional<DeviceCode> code_of_bare_cubin(const ElfFile& file) {
-  const auto header = read<Elf64_Ehdr>(file.file.bytes(), 0);
-  if (!header || !file.elf.has_magic || header->e_machine != EM_CUDA) return std::nullopt;
+  const auto header = read<elf_format::Header>(file.file.bytes(), 0);
+  if (!header || !file.elf.has_magic || header->e_machine != elf_format::em_cuda)
+    return std::nullopt;
   // The new format moved the target, and left its suffix only in the options that a note records.
-  const bool is_new = header->e_ident[EI_ABIVERSION] >= new_cubin_format;
+  const bool is_new = header->e_ident[elf_format::ei_abiversion] >= new_cubin_format;
   std::string target = std::to_string((header->e_flags >> (is_new ? 8U : 0U)) & 0xffU);
   const auto rest = text_after(file.elf.section(".note.nv.tkinfo"), "sm_" + target).value_or("");
   if (rest.starts_with('a') || rest.starts_with('f')) target += rest.front();

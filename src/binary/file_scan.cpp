@@ -106,14 +106,15 @@ class FolderWalk {
     if (error) result.unreadable.push_back(folder);
     // Real files come first, so that each is reported under its own name.
     const auto order = [&](const fs::directory_entry& entry) {
-      return std::pair<bool, const std::string&>(entry.is_symlink(error), entry.path().native());
+      return std::pair<bool, const fs::path::string_type&>(entry.is_symlink(error),
+                                                           entry.path().native());
     };
     std::ranges::sort(entries, {}, order);
     for (const fs::directory_entry& entry : entries) {
       if (!entry.is_symlink(error) && entry.is_directory(error)) {
-        walk(entry.path(), Placement::deeper);
+        walk(entry.path().string(), Placement::deeper);
       } else {
-        add_found(entry.path(), placement);
+        add_found(entry.path().string(), placement);
       }
     }
   }
@@ -140,7 +141,7 @@ FileScan scan_files(const std::vector<std::string>& paths) {
     // A fix that names a folder must work from anywhere.
     std::error_code error;
     const fs::path full = fs::absolute(path, error);
-    const bool same = os::file_id(full.lexically_normal()) == os::file_id(path);
+    const bool same = os::file_id(full.lexically_normal().string()) == os::file_id(path);
     walk.add_named(!os::exists(path) ? path : (same ? full.lexically_normal() : full).string());
   }
   return std::move(walk.result);
