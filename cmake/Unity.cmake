@@ -11,10 +11,11 @@ function(gpucheck_unity target)
   foreach(source IN LISTS ARGN)
     get_filename_component(folder "${source}" DIRECTORY)
     file(RELATIVE_PATH folder "${CMAKE_CURRENT_SOURCE_DIR}" "${folder}")
+    string(REGEX REPLACE "^(src/.*)/(posix|windows)$" "\\1" folder "${folder}")
     string(MAKE_C_IDENTIFIER "${folder}" group)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
   endforeach()
   # Another file's constants now look like globals, and every file like a header.
-  target_compile_options(${target} PRIVATE -Wno-shadow
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-Wno-shadow>
     "$<$<CXX_COMPILER_ID:GNU>:-Wshadow=local;-Wno-subobject-linkage>")
 endfunction()

@@ -55,15 +55,15 @@ Report judge_observation(Observation seen, const std::optional<os::Excerpt>& err
 
 Report run_watched(const RunOptions& options, const Tables& tables,
                    std::optional<os::Outcome>& ending) {
-  const std::string& program = options.command.front();
-  os::ForegroundCommand command(options.command, !options.leave_streams);
+  const std::string program = os::portable_path(options.command.front());
+  const auto command = os::ForegroundCommand::launch(options.command, !options.leave_streams);
   std::optional<Watcher> watcher;
   try {
-    watcher.emplace(command.pid(), true, options.probe.timeout);
-    while (!ending) ending = command.wait_for(watcher->sample());
+    watcher.emplace(command->pid(), true, options.probe.timeout);
+    while (!ending) ending = command->wait_for(watcher->sample());
   } catch (const std::exception&) {
-    while (!ending) ending = command.wait_for(std::chrono::seconds(1));
-    static_cast<void>(command.errors());
+    while (!ending) ending = command->wait_for(std::chrono::seconds(1));
+    static_cast<void>(command->errors());
     throw;
   }
   if (ending->ending == os::Ending::not_started)
@@ -80,7 +80,7 @@ Report run_watched(const RunOptions& options, const Tables& tables,
     seen.main.start = {
         .executable = os::real_path(path).value_or(""), .first_argument = program, .folder = "."};
   }
-  return judge_observation(std::move(seen), command.errors(), options.probe, tables);
+  return judge_observation(std::move(seen), command->errors(), options.probe, tables);
 }
 
 Report inspect_process(int pid, const ProbeOptions& options, const Tables& tables) {
@@ -104,7 +104,7 @@ Report inspect_process(int pid, const ProbeOptions& options, const Tables& table
   }
   Observation seen = watcher.finish();
   seen.process.program = program;
-  return judge_observation(std::move(seen), os::file_excerpt(fmt::format("/proc/{}/fd/2", pid)),
+  return judge_observation(std::move(seen), os::file_excerpt(os::error_stream_of(pid)),
                            options, tables);
 }
 

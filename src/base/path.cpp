@@ -36,6 +36,10 @@ std::string file_name(std::string_view path) {
   return std::string(path.substr(last_separator(path) + 1));
 }
 
+bool is_absolute(std::string_view path) {
+  return path.starts_with('/') || path.starts_with("\\\\") || (path.size() > 2 && path[1] == ':');
+}
+
 bool same_folder(std::string_view left, std::string_view right) {
   return normal_folder(left) == normal_folder(right);
 }

@@ -28,9 +28,8 @@ TextStyle console_style(os::Stream stream, bool verbose) {
 }
 
 Host local_names() {
-  return {.hostname = os::system_names().hostname,
-          .user = os::get_env("USER"),
-          .home = os::get_env("HOME")};
+  const os::SystemNames names = os::system_names();
+  return {.hostname = names.hostname, .user = names.user, .home = names.home};
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <sstream>
 
 #include "app/tables.hpp"
@@ -65,7 +64,11 @@ ExitCode run(int argc, const char* const* argv, std::function<void()>& finish) {
 }
 
 ExitCode complain(ExitCode code, const char* kind, const std::exception& error) {
-  std::fprintf(stderr, "gpucheck: %s%s\n", kind, printable(error.what()).c_str());
+  try {
+    os::write_standard_error(fmt::format("gpucheck: {}{}\n", kind, printable(error.what())));
+  } catch (const os::OutputError&) {
+    return code;  // There is nowhere left to say it.
+  }
   return code;
 }
 

@@ -15,6 +15,8 @@ inline constexpr std::size_t mebibyte = std::size_t{1} << 20;
 /// The first `limit` bytes of a regular file. Never blocks on a FIFO.
 [[nodiscard]] std::optional<std::string> read_file(const std::string& path,
                                                    std::size_t limit = 4 * mebibyte);
+/// What messages call the input at that path.
+[[nodiscard]] std::string input_name(const std::string& path);
 /// A file or pipe that the user named, or standard input for "-". Throws InputError.
 [[nodiscard]] std::string read_input(const std::string& path, std::size_t limit);
 /// The same as text, from gzip or UTF-16 too. The limit is on the text.
@@ -24,6 +26,8 @@ void stream_input(const std::string& path, const std::function<void(std::string_
 /// Sorted names; none if the folder cannot be read.
 [[nodiscard]] std::vector<std::string> list_directory(const std::string& path);
 [[nodiscard]] std::optional<std::string> real_path(const std::string& path);
+/// Links stay unresolved: a virtual environment is known by where its link lies.
+[[nodiscard]] std::string absolute_path(const std::string& path);
 [[nodiscard]] bool exists(const std::string& path);
 [[nodiscard]] bool is_file(const std::string& path);
 [[nodiscard]] bool is_directory(const std::string& path);

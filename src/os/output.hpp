@@ -23,8 +23,6 @@ void survive_failed_writes();
 /// Throws InputError if replace_file is bound to fail, so that a long run is not wasted.
 void require_writable(const std::string& path);
 
-/// Returns 0 or an errno.
-[[nodiscard]] int write_all(int descriptor, std::string_view bytes);
 void write_standard_output(std::string_view bytes);
 void write_standard_error(std::string_view bytes);
 /// Readers see the old file or the new one, never a part. Links are followed, and permissions

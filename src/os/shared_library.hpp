@@ -56,4 +56,8 @@ class SharedLibrary {
   std::string path_;
 };
 
+/// From now on, DLLs that are asked for by name are looked for there before the rest of PATH. A
+/// Linux library has its RUNPATH for that, so there this does nothing.
+void search_for_dlls_in(const std::string& folder);
+
 }  // namespace gpucheck::os

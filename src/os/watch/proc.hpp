@@ -1,15 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-// What /proc says of other processes. Any of them may end at any moment.
-namespace gpucheck::os {
+#include "os/system.hpp"
 
-using Variables = std::map<std::string, std::string>;
+// What the system says of other processes. Any of them may end at any moment.
+namespace gpucheck::os {
 
 struct ProcessState {
   int parent = 0;
@@ -25,11 +24,14 @@ struct ProcessStart {
   std::string first_argument;
   std::string folder;
   Variables environment;
+  /// On Windows, its parent's executable: a virtual environment's python.exe only starts another.
+  std::string launcher;
 };
 
 [[nodiscard]] int own_process_id();
+/// Once a ForegroundCommand is started, Windows lists just its processes, as this one's children.
 [[nodiscard]] std::vector<int> process_ids();
-/// The id given out last, or 0 where the kernel does not say.
+/// Changes whenever one of those is made. 0 where the kernel does not say.
 [[nodiscard]] std::int64_t last_process_id();
 [[nodiscard]] std::optional<ProcessState> process_state(int pid);
 [[nodiscard]] std::string process_executable(int pid);
@@ -37,21 +39,21 @@ struct ProcessStart {
 /// Sorted, and each once. Nothing without permission. Write-only mappings are left out: cuInit
 /// makes one of a GPU that may never be used.
 [[nodiscard]] std::optional<std::vector<std::string>> mapped_files(int pid);
+/// A name for what it has as standard error. Empty where the system gives none.
+[[nodiscard]] std::string error_stream_of(int pid);
 /// It is this user's, and its paths mean the same files as ours.
 [[nodiscard]] bool shares_user_and_files(int pid);
 
 /// Gives this process other variables for a while. No other thread may be reading them.
 class BorrowedEnvironment {
  public:
-  explicit BorrowedEnvironment(const Variables& variables);
+  explicit BorrowedEnvironment(const Variables& variables) { replace_environment(variables); }
   BorrowedEnvironment(const BorrowedEnvironment&) = delete;
   BorrowedEnvironment& operator=(const BorrowedEnvironment&) = delete;
-  ~BorrowedEnvironment();
+  ~BorrowedEnvironment() { replace_environment(own_); }
 
  private:
-  std::vector<std::string> entries_;
-  std::vector<char*> pointers_;
-  char** own_;
+  Variables own_ = environment();
 };
 
 }  // namespace gpucheck::os

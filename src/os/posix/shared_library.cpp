@@ -14,4 +14,6 @@ SharedLibrary::SharedLibrary(const std::string& name)
 
 void* SharedLibrary::address_of(const char* symbol) const { return ::dlsym(handle_, symbol); }
 
+void search_for_dlls_in(const std::string& /*folder*/) {}
+
 }  // namespace gpucheck::os

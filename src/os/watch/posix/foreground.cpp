@@ -6,8 +6,12 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <utility>
+
+#include "os/posix/arguments.hpp"
+#include "os/watch/posix/error_tap.hpp"
 
 namespace gpucheck::os {
 namespace {
@@ -45,9 +49,34 @@ void suffer(int signal) {
   std::signal(signal, handler);
 }
 
-}  // namespace
+// It has the same process group, descriptors, signal dispositions and limits. A signal sent to
+// gpucheck alone is passed on, and gpucheck stops and continues with it.
+class PosixCommand final : public ForegroundCommand {
+ public:
+  PosixCommand(std::vector<std::string> arguments, bool tap_errors);
 
-ForegroundCommand::ForegroundCommand(std::vector<std::string> arguments, bool tap_errors)
+  [[nodiscard]] int pid() const override { return pid_; }
+  std::optional<Outcome> wait_for(std::chrono::microseconds time) override;
+  [[nodiscard]] std::optional<Excerpt> errors() const override;
+
+ private:
+  void start(std::vector<std::string>& arguments);
+  void pass_on(const siginfo_t& signal);
+  void reap();
+  void take_signals_back();
+
+  std::optional<ErrorTap> tap_;
+  /// Gets what is sent to the process group, which has reached the command already.
+  Companion witness_;
+  sigset_t handled_{};
+  sigset_t first_mask_{};
+  int pid_ = -1;
+  int stopped_by_ = 0;
+  bool told_to_stop_ = false;
+  std::optional<Outcome> outcome_;
+};
+
+PosixCommand::PosixCommand(std::vector<std::string> arguments, bool tap_errors)
     : witness_("signal-witness", -1, bear_witness) {
   if (tap_errors) tap_.emplace();
   handled_ = set_of(SIGCHLD);
@@ -59,7 +88,7 @@ ForegroundCommand::ForegroundCommand(std::vector<std::string> arguments, bool ta
   if (outcome_) take_signals_back();
 }
 
-void ForegroundCommand::start(std::vector<std::string>& arguments) {
+void PosixCommand::start(std::vector<std::string>& arguments) {
   const auto argv = pointers_to(arguments);
   const auto on_child = std::signal(SIGCHLD, SIG_DFL);  // Ignoring it would lose the status.
   std::array<int, 2> ends{-1, -1};
@@ -83,7 +112,7 @@ void ForegroundCommand::start(std::vector<std::string>& arguments) {
   }
 }
 
-std::optional<Outcome> ForegroundCommand::wait_for(std::chrono::microseconds time) {
+std::optional<Outcome> PosixCommand::wait_for(std::chrono::microseconds time) {
   if (outcome_) return outcome_;
   const timespec timeout{.tv_sec = time.count() / 1'000'000,
                          .tv_nsec = time.count() % 1'000'000 * 1000};
@@ -102,7 +131,7 @@ std::optional<Outcome> ForegroundCommand::wait_for(std::chrono::microseconds tim
   return outcome_;
 }
 
-void ForegroundCommand::pass_on(const siginfo_t& signal) {
+void PosixCommand::pass_on(const siginfo_t& signal) {
   const int number = signal.si_signo;
   if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) told_to_stop_ = true;
   if (number == SIGCONT) told_to_stop_ = false;
@@ -117,7 +146,7 @@ void ForegroundCommand::pass_on(const siginfo_t& signal) {
   ::kill(to_group && group == pid_ ? -pid_ : pid_, number);
 }
 
-void ForegroundCommand::reap() {
+void PosixCommand::reap() {
   // Other threads wait for their own children.
   constexpr int which = WNOHANG | WUNTRACED | WCONTINUED | __WNOTHREAD;
   int status = 0;
@@ -131,15 +160,21 @@ void ForegroundCommand::reap() {
   }
 }
 
-void ForegroundCommand::take_signals_back() {
+void PosixCommand::take_signals_back() {
   const timespec now{};
   while (::sigtimedwait(&handled_, nullptr, &now) > 0) {
   }
   ::pthread_sigmask(SIG_SETMASK, &first_mask_, nullptr);
 }
 
-std::optional<Excerpt> ForegroundCommand::errors() const {
+std::optional<Excerpt> PosixCommand::errors() const {
   return tap_ ? tap_->finish() : std::nullopt;
+}
+
+}  // namespace
+
+std::unique_ptr<ForegroundCommand> ForegroundCommand::launch(const std::vector<std::string>& arguments, bool tap_errors) {
+  return std::make_unique<PosixCommand>(arguments, tap_errors);
 }
 
 void end_like(const Outcome& outcome) {

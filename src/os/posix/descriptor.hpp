@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <string_view>
 #include <utility>
 
 namespace gpucheck::os {
@@ -26,5 +27,8 @@ class Descriptor {
  private:
   int number_;
 };
+
+/// Returns 0 or an errno.
+[[nodiscard]] int write_all(int descriptor, std::string_view bytes);
 
 }  // namespace gpucheck::os

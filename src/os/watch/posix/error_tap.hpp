@@ -5,18 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "os/watch/companion.hpp"
+#include "os/watch/posix/companion.hpp"
+#include "os/watch/excerpt.hpp"
 
 namespace gpucheck::os {
-
-/// The start and the end of a stream, in whole lines.
-struct Excerpt {
-  std::string text;
-  std::uint64_t left_out = 0;  ///< Bytes.
-};
-
-/// Of the regular file at `path`, from the offset `start`. Nothing for anything else.
-[[nodiscard]] std::optional<Excerpt> file_excerpt(const std::string& path, std::uint64_t start = 0);
 
 /// Learns what a command writes to standard error, without changing what arrives there. A regular
 /// file is simply read afterwards. In place of a terminal the command gets a pseudo-terminal, and
@@ -34,13 +26,12 @@ class ErrorTap {
   /// Waits until all that has been written so far has been passed on.
   [[nodiscard]] std::optional<Excerpt> finish() const;
 
-  struct Kept;
-
  private:
   std::optional<std::uint64_t> file_start_;
   Descriptor writer_;
   bool takes_output_too_ = false;
-  std::shared_ptr<Kept> kept_;
+  /// Shared with the relay, which so never waits for gpucheck.
+  std::shared_ptr<KeptOutput> kept_;
   std::optional<Companion> relay_;
 };
 

@@ -9,7 +9,6 @@
 
 #include "base/strings.hpp"
 #include "os/files.hpp"
-#include "os/process.hpp"
 
 namespace gpucheck::os {
 namespace {
@@ -100,12 +99,6 @@ bool shares_user_and_files(int pid) {
          its_root.st_dev == our_root.st_dev && its_root.st_ino == our_root.st_ino;
 }
 
-BorrowedEnvironment::BorrowedEnvironment(const Variables& variables) : own_(environ) {
-  for (const auto& [name, value] : variables) entries_.push_back(fmt::format("{}={}", name, value));
-  pointers_ = pointers_to(entries_);
-  environ = pointers_.data();
-}
-
-BorrowedEnvironment::~BorrowedEnvironment() { environ = own_; }
+std::string error_stream_of(int pid) { return proc_path(pid, "fd/2"); }
 
 }  // namespace gpucheck::os

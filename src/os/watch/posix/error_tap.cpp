@@ -1,4 +1,4 @@
-#include "os/watch/error_tap.hpp"
+#include "os/watch/posix/error_tap.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -9,59 +9,21 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <new>
 
 #include "os/files.hpp"
-#include "os/output.hpp"
-#include "os/watch/terminal.hpp"
+#include "os/watch/posix/terminal.hpp"
 
 namespace gpucheck::os {
 namespace {
 
-// A fallback is announced early, and a failure late.
-constexpr std::size_t head_size = std::size_t{256} << 10U;
-constexpr std::size_t tail_size = std::size_t{512} << 10U;
 constexpr const char* own_errors = "/proc/self/fd/2";
-
-}  // namespace
-
-/// Shared with the relay, which so never waits for gpucheck. The tail is a ring.
-struct ErrorTap::Kept {
-  std::atomic<std::uint64_t> total;
-  std::array<char, head_size + tail_size> bytes;
-
-  static std::size_t place_of(std::uint64_t offset) {
-    return offset < head_size ? offset : head_size + (offset - head_size) % tail_size;
-  }
-  void add(std::string_view more) {
-    while (!more.empty()) {
-      const std::size_t place = place_of(total);
-      const std::size_t count = more.copy(&bytes.at(place), bytes.size() - place);
-      more.remove_prefix(count);
-      total += count;
-    }
-  }
-};
-
-namespace {
-
-template <class Read>
-Excerpt excerpt_of(std::uint64_t size, const Read& read) {
-  if (size <= head_size + tail_size) return {read(0, size)};
-  std::string head = read(0, head_size);
-  const std::string tail = read(size - tail_size, tail_size);
-  head.resize(head.find_last_of("\r\n") + 1);
-  head += tail.substr(tail.find_first_of("\r\n") + 1);
-  const std::uint64_t left_out = size - head.size();
-  return {std::move(head), left_out};
-}
 
 class Relay {
  public:
-  Relay(int source, std::optional<TerminalMirror> terminal, ErrorTap::Kept& kept)
+  Relay(int source, std::optional<TerminalMirror> terminal, KeptOutput& kept)
       : source_(source), terminal_(terminal), kept_(kept) {}
 
   void run(int socket) {
@@ -112,7 +74,7 @@ class Relay {
 
   int source_;
   std::optional<TerminalMirror> terminal_;
-  ErrorTap::Kept& kept_;
+  KeptOutput& kept_;
   std::array<char, 65536> buffer_{};
   bool open_ = true;
 };
@@ -124,21 +86,6 @@ StreamEnds open_pipe() {
 }
 
 }  // namespace
-
-std::optional<Excerpt> file_excerpt(const std::string& path, std::uint64_t start) {
-  if (!is_file(path)) return std::nullopt;
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status {};
-  if (::fstat(file.get(), &status) != 0) return std::nullopt;
-  const auto size = static_cast<std::uint64_t>(status.st_size);
-  if (start > size) start = 0;  // It was truncated meanwhile.
-  return excerpt_of(size - start, [&](std::uint64_t offset, std::size_t count) {
-    std::string bytes(count, '\0');
-    const auto got = ::pread(file.get(), bytes.data(), count, static_cast<off_t>(start + offset));
-    bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
-    return bytes;
-  });
-}
 
 ErrorTap::ErrorTap() {
   struct stat errors {};
@@ -155,9 +102,9 @@ ErrorTap::ErrorTap() {
                       output.st_ino == errors.st_ino && (terminal || !S_ISCHR(errors.st_mode));
   StreamEnds ends = terminal ? open_terminal_like_errors() : open_pipe();
   void* memory =
-      ::mmap(nullptr, sizeof(Kept), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+      ::mmap(nullptr, sizeof(KeptOutput), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return;
-  kept_.reset(new (memory) Kept, [](Kept* kept) { ::munmap(kept, sizeof(Kept)); });
+  kept_.reset(new (memory) KeptOutput, [](KeptOutput* kept) { ::munmap(kept, sizeof(KeptOutput)); });
   if (!ends.reader.is_open() || !ends.writer.is_open()) return;
   const int source = ends.reader.get();
   ::fcntl(source, F_SETFL, O_NONBLOCK);
@@ -180,11 +127,7 @@ std::optional<Excerpt> ErrorTap::finish() const {
   if (file_start_) return file_excerpt(own_errors, *file_start_);
   if (!relay_ || !relay_->started()) return std::nullopt;
   static_cast<void>(relay_->ask(0, -1));
-  return excerpt_of(kept_->total, [&](std::uint64_t offset, std::size_t count) {
-    std::string bytes(count, '\0');
-    for (char& byte : bytes) byte = kept_->bytes.at(Kept::place_of(offset++));
-    return bytes;
-  });
+  return kept_->excerpt();
 }
 
 }  // namespace gpucheck::os

@@ -1,4 +1,4 @@
-#include "os/watch/companion.hpp"
+#include "os/watch/posix/companion.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -6,7 +6,7 @@
 #include <array>
 #include <cerrno>
 
-#include "os/descriptor.hpp"
+#include "os/posix/descriptor.hpp"
 #include "os/files.hpp"
 
 namespace gpucheck::os {

@@ -1,4 +1,4 @@
-#include "os/watch/terminal.hpp"
+#include "os/watch/posix/terminal.hpp"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "os/watch/companion.hpp"
+#include "os/watch/posix/companion.hpp"
 
 namespace gpucheck::os {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "os/descriptor.hpp"
+#include "os/posix/descriptor.hpp"
 
 namespace gpucheck::os {
 

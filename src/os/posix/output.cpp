@@ -16,7 +16,7 @@
 #include "base/path.hpp"
 #include "base/strings.hpp"
 #include "gpucheck/error.hpp"
-#include "os/descriptor.hpp"
+#include "os/posix/descriptor.hpp"
 #include "os/files.hpp"
 
 namespace gpucheck::os {

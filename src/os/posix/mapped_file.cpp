@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "os/descriptor.hpp"
+#include "os/posix/descriptor.hpp"
 
 namespace gpucheck::os {
 

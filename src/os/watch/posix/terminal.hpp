@@ -2,7 +2,7 @@
 
 #include <termios.h>
 
-#include "os/descriptor.hpp"
+#include "os/posix/descriptor.hpp"
 
 namespace gpucheck::os {
 

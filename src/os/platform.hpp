@@ -1,0 +1,12 @@
+#pragma once
+
+// What differs by more than a plain `if` is in the folders named posix and windows.
+namespace gpucheck::os {
+
+#ifdef _WIN32
+inline constexpr bool on_windows = true;
+#else
+inline constexpr bool on_windows = false;
+#endif
+
+}  // namespace gpucheck::os
