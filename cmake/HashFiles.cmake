@@ -1,7 +1,15 @@
-# Writes OUTPUT, a header of comments that changes whenever one of FILES does.
+# Writes OUTPUT, a header that changes whenever one of FILES does. It holds only comments, unless
+# the compiler has no assembler to read the files: then it defines ${ARRAYS}_0 and so on.
 set(text "")
+set(index 0)
 foreach(file IN LISTS FILES)
   file(SHA256 "${file}" hash)
   string(APPEND text "// ${hash}\n")
+  if(ARRAYS)
+    file(READ "${file}" bytes HEX)
+    string(REGEX REPLACE ".." "0x\\0,\n" bytes "${bytes}")
+    string(APPEND text "alignas(64) const unsigned char ${ARRAYS}_${index}[] = {${bytes}0};\n")
+  endif()
+  math(EXPR index "${index} + 1")
 endforeach()
 file(WRITE "${OUTPUT}" "${text}")

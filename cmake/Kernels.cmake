@@ -2,6 +2,14 @@
 # driver API loads it, so neither CMake's CUDA language nor cudart is involved.
 set(GPUCHECK_CUDA_ARCHITECTURES "" CACHE STRING
   "Architectures to embed, such as 86;90. Empty for each one with tensor cores that nvcc supports")
+set(GPUCHECK_KERNELS "" CACHE PATH "The kernels folder of another build, to embed as it is")
+
+if(GPUCHECK_KERNELS)
+  file(GLOB built_kernels CONFIGURE_DEPENDS "${GPUCHECK_KERNELS}/*.fatbin")
+  gpucheck_embed(gpucheck embedded_kernels "${GPUCHECK_KERNELS}/build.txt" ${built_kernels}
+    "${GPUCHECK_KERNELS}/portable.ptx")
+  return()
+endif()
 
 execute_process(COMMAND "${GPUCHECK_NVCC}" --list-gpu-code OUTPUT_VARIABLE gpu_codes
   COMMAND_ERROR_IS_FATAL ANY)

@@ -10,6 +10,6 @@ if(TARGET gpucheck_cli)
     enable_language(RC)
     target_sources(gpucheck_cli PRIVATE "${resources}/gpucheck.rc")
     set_source_files_properties("${resources}/gpucheck.rc" PROPERTIES
-      INCLUDE_DIRECTORIES "${resources}" OBJECT_DEPENDS "${resources}/gpucheck.manifest")
+      OBJECT_DEPENDS "${resources}/gpucheck.manifest")
   endif()
 endif()
