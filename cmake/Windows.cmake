@@ -1,5 +1,4 @@
-target_compile_definitions(gpucheck PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
-target_link_libraries(gpucheck PRIVATE advapi32 ntdll setupapi)
+target_link_libraries(gpucheck PRIVATE advapi32 cfgmgr32 ntdll setupapi)
 
 if(TARGET gpucheck_cli)
   set(resources "${PROJECT_SOURCE_DIR}/src/os/windows")

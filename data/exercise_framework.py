@@ -1,4 +1,4 @@
-"""Imports one package, runs a small operation on the GPU if it has one, and reports on descriptor 3.
+"""Imports one package, runs a small operation on the GPU if it has one, and reports on the channel.
 
 Run as `python -c SCRIPT MODULE [FRAMEWORK]`, by any Python from 3.7 on. With FRAMEWORK, which may be
 empty, MODULE is an extension, and is imported after it. Each line sent is a JSON object whose
@@ -23,7 +23,12 @@ import time
 import types
 from typing import Any
 
-CHANNEL = 3
+if sys.platform == "win32":
+    import msvcrt
+
+    CHANNEL = msvcrt.open_osfhandle(int(os.environ["GPUCHECK_CHANNEL"].split(",")[1]), 0)
+else:
+    CHANNEL = 3
 # Ones convolved with ones: every output is channels x kernel height x kernel width.
 IMAGE = (1, 4, 8, 8)
 KERNEL = (4, 4, 3, 3)
@@ -185,7 +190,23 @@ def run_numba_cuda() -> float | None:
     return float(values.copy_to_host()[0])
 
 
+def loaded_dlls() -> list[str]:
+    ctypes: Any = importlib.import_module("ctypes")
+    system = ctypes.WinDLL("kernel32")
+    modules, size = (ctypes.c_void_p * 4096)(), ctypes.c_uint32()
+    this_process = ctypes.c_void_p(-1)
+    system.K32EnumProcessModules(this_process, modules, ctypes.sizeof(modules), ctypes.byref(size))
+    path = ctypes.create_unicode_buffer(32768)
+    return sorted(
+        path.value
+        for module in modules
+        if module and system.GetModuleFileNameW(ctypes.c_void_p(module), path, len(path))
+    )
+
+
 def mapped_libraries() -> list[str]:
+    if sys.platform == "win32":
+        return loaded_dlls()
     try:
         with open("/proc/self/maps", errors="replace") as maps:
             paths = {line.rstrip("\n").split(None, 5)[-1] for line in maps}

@@ -81,6 +81,7 @@ struct Device {
   std::optional<std::string> machine{};  ///< Its label, where pasted text shows several machines.
   std::optional<bool> in_virtual_machine{};
   std::optional<bool> drives_display{};
+  std::optional<std::string> driver_model{};  ///< Under Windows' driver: "WDDM", "TCC" or "MCDM".
 };
 
 }  // namespace gpucheck

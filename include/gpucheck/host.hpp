@@ -15,6 +15,7 @@ struct PciGpu {
   std::string address;
   std::string device_id;                     ///< Four hex digits, lower case.
   std::optional<std::string> kernel_driver;  ///< "nvidia", "nouveau", "vfio-pci"...
+  std::optional<int> problem{};  ///< The code that Windows' Device Manager shows for it.
 };
 
 struct Compiler {

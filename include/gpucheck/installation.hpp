@@ -18,6 +18,9 @@ struct Toolkit {
   /// The newest major versions that the toolkit's own host_config.h accepts.
   std::optional<int> max_gcc;
   std::optional<int> max_clang;
+  /// On Windows, the values of _MSC_VER that it accepts.
+  std::optional<int> min_msc_ver{};
+  std::optional<int> max_msc_ver{};
 };
 
 /// One installed copy of a CUDA library.

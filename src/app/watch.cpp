@@ -104,8 +104,8 @@ Report inspect_process(int pid, const ProbeOptions& options, const Tables& table
   }
   Observation seen = watcher.finish();
   seen.process.program = program;
-  return judge_observation(std::move(seen), os::file_excerpt(os::error_stream_of(pid)),
-                           options, tables);
+  return judge_observation(std::move(seen), os::file_excerpt(os::error_stream_of(pid)), options,
+                           tables);
 }
 
 }  // namespace gpucheck

@@ -7,6 +7,7 @@
 #include "knowledge/support.hpp"
 #include "model/benchmark_kinds.hpp"
 #include "model/figures.hpp"
+#include "model/library_names.hpp"
 #include "model/vanished_gpus.hpp"
 
 namespace gpucheck {
@@ -90,11 +91,10 @@ Answers toolkit(const Report& report, const Tables& /*tables*/, std::string_view
 
 // The copies that frameworks and inspected files load, which need not be the system's.
 Answers loaded_by_programs(const Facts& facts, std::string_view name) {
-  const std::string prefix = fmt::format("lib{}.so", name);
   Answers answers;
   const auto take = [&](const std::vector<Dependency>& dependencies, const std::string& user) {
     for (const Dependency& item : dependencies) {
-      if (!item.soname.starts_with(prefix) || !item.loads || !item.loads->version) continue;
+      if (library_stem(item.soname) != name || !item.loads || !item.loads->version) continue;
       answers.push_back({.text = fmt::format("{} (loaded by {})", *item.loads->version, user),
                          .version = item.loads->version,
                          .usable = !item.loads->defect});

@@ -5,7 +5,7 @@
 // These names are the saved report's format: add to them, but never rename or remove one.
 namespace gpucheck {
 
-GPUCHECK_JSON(PciGpu, address, device_id, kernel_driver)
+GPUCHECK_JSON(PciGpu, address, device_id, kernel_driver, problem)
 GPUCHECK_JSON(Compiler, name, version, path)
 GPUCHECK_JSON(Host, os, distribution, kernel, architecture, hostname, user, home, container, wsl,
               jetson, l4t, secure_boot, nvswitch, pci_gpus, device_nodes, forbidden_device_nodes,
@@ -26,9 +26,9 @@ GPUCHECK_JSON(Proof, outcome, status, detail, library)
 GPUCHECK_JSON(Device, name, compute_capability, sm_count, index, uuid, pci_bus_id, pci_device_id,
               memory_bytes, max_clock_mhz, memory_clock_mhz, memory_bus_bits, integrated, mig,
               fabric_ready, properties, telemetry, kernel_launch, convolution, machine,
-              in_virtual_machine, drives_display)
+              in_virtual_machine, drives_display, driver_model)
 
-GPUCHECK_JSON(Toolkit, version, path, nvcc, active, max_gcc, max_clang)
+GPUCHECK_JSON(Toolkit, version, path, nvcc, active, max_gcc, max_clang, min_msc_ver, max_msc_ver)
 GPUCHECK_JSON(Library, name, version, path, soname, origin, loads, found_by, cuda, header_version,
               header_path, defect, printed, dependencies)
 GPUCHECK_JSON(Package, name, version, installer, build)

@@ -34,6 +34,8 @@ enum class FoundBy {
        "own folder", "program folder", "added folder", "system folder", "current folder", "PATH"});
 }
 
+/// Device::driver_model, in NVML's order.
+GPUCHECK_ENUM(DriverModel, WDDM, TCC, MCDM)
 /// Library::origin.
 GPUCHECK_ENUM(Origin, system, toolkit, conda, wheel)
 /// The installer of a package, and PythonEnvironment::manager.

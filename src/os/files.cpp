@@ -2,12 +2,23 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "base/encoding.hpp"
 #include "gpucheck/error.hpp"
+#include "os/platform.hpp"
 
 namespace gpucheck::os {
 
 std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+std::optional<std::string> program_at(const std::string& path) {
+  if (is_executable(path)) return path;
+  for (const char* ending : {".com", ".exe", ".bat", ".cmd"}) {
+    if (on_windows && is_executable(path + ending)) return path + ending;
+  }
+  return std::nullopt;
+}
 
 std::string read_input(const std::string& path, std::size_t limit) {
   std::string bytes;

@@ -32,6 +32,8 @@ void stream_input(const std::string& path, const std::function<void(std::string_
 [[nodiscard]] bool is_file(const std::string& path);
 [[nodiscard]] bool is_directory(const std::string& path);
 [[nodiscard]] bool is_executable(const std::string& path);
+/// That program or, on Windows, the one that has this name before its extension.
+[[nodiscard]] std::optional<std::string> program_at(const std::string& path);
 /// Whether permissions keep this user from reading the file, or from listing and entering the
 /// folder.
 [[nodiscard]] bool is_forbidden(const std::string& path);

@@ -9,4 +9,6 @@ inline constexpr bool on_windows = true;
 inline constexpr bool on_windows = false;
 #endif
 
+inline constexpr const char* program_ending = on_windows ? ".exe" : "";
+
 }  // namespace gpucheck::os

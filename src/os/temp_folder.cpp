@@ -6,6 +6,7 @@
 #include <random>
 
 #include "gpucheck/error.hpp"
+#include "os/system.hpp"
 
 namespace gpucheck::os {
 
@@ -18,7 +19,7 @@ TempFolder::TempFolder() {
   if (error || !fs::create_directory(folder, error))
     throw InputError("cannot make a temporary folder: " + error.message());
   fs::permissions(folder, fs::perms::owner_all, error);
-  path_ = fs::weakly_canonical(folder, error).string();
+  path_ = portable_path(fs::weakly_canonical(folder, error).string());
 }
 
 TempFolder::~TempFolder() {

@@ -23,7 +23,7 @@ std::vector<std::string> closed_folders(const std::optional<PythonEnvironment>& 
   };
   // An active environment that is closed is not found at all.
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    const std::string prefix = options.python ? "" : os::get_env(variable).value_or("");
+    const std::string prefix = options.python ? "" : os::path_variable(variable);
     if (prefix.empty()) continue;
     check(prefix);
     check(prefix + "/lib");

@@ -1,9 +1,9 @@
 #include "probe/cuda_job.hpp"
 
-#include "base/path.hpp"
 #include "base/strings.hpp"
 #include "gpu/bench/proof.hpp"
 #include "model/facts_json.hpp"
+#include "model/library_names.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 #include "probe/device_properties.hpp"
@@ -122,7 +122,7 @@ CudaFacts ask_cuda(CudaRequest request, std::chrono::milliseconds timeout) {
       request.first_to_prove = *failure->device + 1;
       if (std::cmp_equal(request.first_to_prove, facts.devices.size())) break;
     }
-    if (file_name(failure->file.value_or("")).starts_with("libcudnn")) request.cudnn.clear();
+    if (is_cudnn(failure->file.value_or(""))) request.cudnn.clear();
   }
   return facts;
 }

@@ -77,7 +77,7 @@ std::optional<std::string> text_member(const Json& object, const char* name) {
 
 void read_libraries(const Json& answer, const Exercise& what, FrameworkRun& run) {
   for (const Json& entry : answer.value("libraries", Json::array())) {
-    const std::string path = entry.is_string() ? entry.get<std::string>() : "";
+    const std::string path = os::portable_path(entry.is_string() ? entry.get<std::string>() : "");
     for (const std::string& own : what.own_files) {
       if (os::file_id(own) == os::file_id(path)) run.libraries.push_back(own);
     }
@@ -96,8 +96,9 @@ void read_libraries(const Json& answer, const Exercise& what, FrameworkRun& run)
 }
 
 /// The last thing that a framework printed is its reason for not using the GPU.
-std::optional<std::string> last_words(const std::string& output) {
+std::optional<std::string> last_words(std::string output) {
   constexpr std::size_t limit = 1000;
+  std::erase(output, '\0');  // On Windows ONNX Runtime logs in UTF-16.
   const std::string text = join(words(output), " ");
   if (text.empty()) return std::nullopt;
   // The stack that follows an uncaught C++ exception is longer than the limit.

@@ -4,6 +4,8 @@
 #include <stdexcept>
 
 #include "gpu/nvidia/pci_address.hpp"
+#include "model/vocabulary.hpp"
+#include "os/platform.hpp"
 
 namespace gpucheck {
 namespace {
@@ -93,6 +95,8 @@ Device read_device(const nvidia::Cuda& cuda, int ordinal) {
   device.memory_bus_bits = ask(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
   if (const auto integrated = ask(CU_DEVICE_ATTRIBUTE_INTEGRATED))
     device.integrated = *integrated != 0;
+  if (const auto tcc = os::on_windows ? ask(CU_DEVICE_ATTRIBUTE_TCC_DRIVER) : std::nullopt)
+    device.driver_model = to_name(*tcc != 0 ? DriverModel::TCC : DriverModel::WDDM);
   for (const Property& property : properties) {
     if (const auto value = ask(property.attribute)) device.properties[property.name] = *value;
   }

@@ -55,6 +55,7 @@ void add_nvml_view(Device& device, const Device& seen) {
   device.fabric_ready = seen.fabric_ready;
   device.in_virtual_machine = seen.in_virtual_machine;
   device.drives_display = seen.drives_display;
+  if (seen.driver_model) device.driver_model = seen.driver_model;
   device.telemetry = seen.telemetry;
   if (seen.mig == true) {
     // These count the whole GPU, other people's instances included.

@@ -4,7 +4,7 @@
 
 #include "gpucheck/host.hpp"
 
-// `root` stands before /proc, /sys, /dev and /etc: empty for this machine.
+// `root` stands before /proc, /sys, /dev and /etc: empty for this machine. Windows ignores it.
 namespace gpucheck {
 
 [[nodiscard]] Host read_host(const std::string& root);

@@ -82,6 +82,7 @@ std::optional<KernelLog> read_kernel_log(const std::string& root, double now) {
 }
 
 void add_kernel_log(Facts& facts) {
+  if (os::on_windows) return;
   const bool on_the_bus = facts.host.pci_gpus && !facts.host.pci_gpus->empty();
   if (!on_the_bus && facts.driver.kernel_module_loaded != true) return;
   facts.kernel_log = read_kernel_log("", seconds_since_boot());

@@ -49,7 +49,7 @@ class SearchPath {
   bool add(const std::string& directory) {
     const auto real = os::real_path(directory);
     if (!real || !os::is_directory(*real) || !seen_.insert(*real).second) return false;
-    directories.push_back(directory.starts_with('/') ? directory : *real);
+    directories.push_back(is_absolute(directory) ? directory : *real);
     return true;
   }
 
@@ -61,9 +61,9 @@ class SearchPath {
       const std::string text =
           os::read_file(fmt::format("{}/{}", site, name), os::mebibyte).value_or("");
       for (const std::string& line : split(text, '\n')) {
-        const std::string entry(trim(line));
+        const std::string entry = os::portable_path(trim(line));
         if (entry.empty() || entry.starts_with('#') || entry.starts_with("import ")) continue;
-        add(entry.starts_with('/') ? entry : fmt::format("{}/{}", site, entry));
+        add(is_absolute(entry) ? entry : fmt::format("{}/{}", site, entry));
       }
     }
   }
@@ -90,8 +90,10 @@ class SearchPath {
   std::set<std::string> seen_;
 };
 
+bool declines_user_site() { return !os::get_env("PYTHONNOUSERSITE").value_or("").empty(); }
+
 void add_user_site(SearchPath& path, const std::string& folder) {
-  if (!os::get_env("PYTHONNOUSERSITE").value_or("").empty()) return;
+  if (declines_user_site()) return;
   std::string base = os::get_env("PYTHONUSERBASE").value_or("");
   const auto home = os::get_env("HOME");
   if (base.empty() && home) base = *home + "/.local";
@@ -105,6 +107,87 @@ std::optional<Version> stated_version(Settings& settings,
   }
   const auto real = executable ? os::real_path(*executable) : std::nullopt;
   return real ? python_version_in(file_name(*real)) : std::nullopt;
+}
+
+struct Layout {
+  std::optional<Version> version;
+  std::vector<std::string> directories;
+};
+
+// `settings` is null outside a virtual environment.
+bool sees_base(Settings* settings) {
+  return settings == nullptr || lower((*settings)["include-system-site-packages"]) == "true";
+}
+
+std::optional<Layout> unix_layout(const std::string& prefix, const std::optional<Version>& version,
+                                  Settings* settings) {
+  const auto folder = library_folder(prefix, version);
+  if (!folder) return std::nullopt;
+  SearchPath path;
+  for (const std::string& entry : os::path_list("PYTHONPATH")) path.add(entry);
+  if (settings != nullptr) path.add_prefix(prefix, *folder);
+  if (sees_base(settings)) {
+    add_user_site(path, *folder);
+    path.add_prefix(settings != nullptr ? folder_of((*settings)["home"]) : prefix, *folder);
+  }
+  return Layout{version ? version : python_version_in(*folder), std::move(path.directories)};
+}
+
+// python312.dll is 3.12's, and python3.dll every version's.
+std::optional<Version> version_of_python_dll(const std::string& prefix) {
+  for (const std::string& name : os::list_directory(prefix)) {
+    const auto minor = version_after(lower(name), "python3");
+    if (minor && lower(name).ends_with(".dll")) return Version{3, minor->major()};
+  }
+  return std::nullopt;
+}
+
+// An embedded Python's ._pth file lists the whole search path. The user's own packages are left
+// out, since those who ship such a Python start it with -s.
+std::optional<std::vector<std::string>> embedded_search_path(const std::string& prefix) {
+  for (const std::string& name : os::list_directory(prefix)) {
+    if (!name.ends_with("._pth")) continue;
+    SearchPath path;
+    bool imports_site = false;
+    const std::string text = os::read_file(fmt::format("{}/{}", prefix, name)).value_or("");
+    for (const std::string& line : split(text, '\n')) {
+      const std::string entry = os::portable_path(trim(line));
+      imports_site = imports_site || entry == "import site";
+      if (entry.empty() || entry.starts_with('#')) continue;
+      path.add(is_absolute(entry) ? entry : os::absolute_path(fmt::format("{}/{}", prefix, entry)));
+    }
+    if (imports_site) path.add_site(prefix + "/Lib/site-packages");
+    return std::move(path.directories);
+  }
+  return std::nullopt;
+}
+
+// The Store's Python, in a folder named NAME_VERSION_x64__PUBLISHER, has a place of its own.
+std::string windows_user_base(const std::string& base) {
+  if (std::string chosen = os::path_variable("PYTHONUSERBASE"); !chosen.empty()) return chosen;
+  const auto parts = split(file_name(base), '_');
+  if (!parts.front().starts_with("PythonSoftwareFoundation."))
+    return os::path_variable("APPDATA") + "/Python";
+  return fmt::format("{}/Packages/{}_{}/LocalCache/local-packages",
+                     os::path_variable("LOCALAPPDATA"), parts.front(), parts.back());
+}
+
+std::optional<Layout> windows_layout(const std::string& prefix,
+                                     const std::optional<Version>& stated, Settings* settings) {
+  const std::string base = settings != nullptr ? os::portable_path((*settings)["home"]) : prefix;
+  const auto version = stated ? stated : version_of_python_dll(base);
+  if (auto listed = embedded_search_path(prefix)) return Layout{version, std::move(*listed)};
+  if (!version && !os::is_directory(prefix + "/Lib/site-packages")) return std::nullopt;
+  SearchPath path;
+  for (const std::string& entry : os::path_list("PYTHONPATH")) path.add(entry);
+  if (settings != nullptr) path.add_site(prefix + "/Lib/site-packages");
+  if (!sees_base(settings)) return Layout{version, std::move(path.directories)};
+  if (version && !declines_user_site()) {
+    path.add_site(fmt::format("{}/Python{}{}/site-packages", windows_user_base(base),
+                              version->major(), version->minor()));
+  }
+  path.add_site(base + "/Lib/site-packages");
+  return Layout{version, std::move(path.directories)};
 }
 
 // Each change is logged as "# cmd: /opt/conda/bin/mamba install numpy". The last names the tool.
@@ -124,30 +207,20 @@ std::optional<PythonEnvironment> environment_at(const std::string& prefix,
   const auto configuration = os::read_file(prefix + "/pyvenv.cfg");
   Settings settings = read_settings(configuration.value_or(""));
   const auto version = stated_version(settings, executable);
-  const auto folder = library_folder(prefix, version);
+  auto layout = (os::on_windows ? windows_layout : unix_layout)(
+      prefix, version, configuration ? &settings : nullptr);
   const bool is_conda = os::is_directory(prefix + "/conda-meta");
-  if (!folder && is_conda) {
+  if (!layout && is_conda) {
     return PythonEnvironment{.prefix = prefix,
                              .kind = to_name(EnvironmentKind::conda),
                              .manager = to_name(conda_manager(prefix))};
   }
-  if (!folder) return std::nullopt;
-
-  SearchPath path;
-  for (const std::string& entry : split(os::get_env("PYTHONPATH").value_or(""), ':')) {
-    if (!entry.empty()) path.add(entry);
-  }
-  if (configuration) path.add_prefix(prefix, *folder);
-  if (!configuration || lower(settings["include-system-site-packages"]) == "true") {
-    add_user_site(path, *folder);
-    path.add_prefix(configuration ? folder_of(settings["home"]) : prefix, *folder);
-  }
-
+  if (!layout) return std::nullopt;
   PythonEnvironment environment{.executable = executable,
                                 .prefix = prefix,
-                                .version = version ? version : python_version_in(*folder),
+                                .version = layout->version,
                                 .kind = to_name(EnvironmentKind::system),
-                                .site_directories = std::move(path.directories)};
+                                .site_directories = std::move(layout->directories)};
   if (configuration) {
     environment.kind =
         to_name(settings.contains("uv") ? EnvironmentKind::uv : EnvironmentKind::venv);

@@ -7,6 +7,7 @@
 #include "knowledge/cuda.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
+#include "probe/msvc.hpp"
 
 namespace gpucheck {
 namespace {
@@ -34,9 +35,22 @@ std::optional<Version> version_from_files(const std::string& prefix) {
   return std::nullopt;
 }
 
+// "#if _MSC_VER < 1920 || _MSC_VER >= 1950". Older releases compare with ">".
+void read_msvc_limits(const std::string& config, Toolkit& toolkit) {
+  const std::string_view rest = text_after(config, "#if _MSC_VER <").value_or("");
+  const std::string_view line = rest.substr(0, rest.find('\n'));
+  const auto oldest = Version::parse_prefix(trim(line));
+  const auto refused = version_after(line, "_MSC_VER >=");
+  const auto newest = refused ? refused : version_after(line, "_MSC_VER >");
+  if (!oldest || !newest) return;
+  toolkit.min_msc_ver = oldest->major();
+  toolkit.max_msc_ver = newest->major() - (refused ? 1 : 0);
+}
+
 // The header's own #error text states the limit, whatever form its #if takes.
 void read_compiler_limits(const std::string& prefix, Toolkit& toolkit) {
   const std::string config = read_header(prefix, "crt/host_config.h");
+  if (os::on_windows) return read_msvc_limits(config, toolkit);
   if (const auto gcc = version_after(config, "gcc versions later than"))
     toolkit.max_gcc = gcc->major();
   const auto clang = text_after(config, "unsupported clang version!").value_or("");
@@ -61,10 +75,28 @@ std::optional<Toolkit> read_toolkit(const std::string& prefix, const std::string
   return toolkit;
 }
 
+std::vector<std::string> windows_prefixes() {
+  std::vector<std::string> prefixes;
+  for (const auto& [name, value] : os::environment()) {
+    if (name.starts_with("CUDA_PATH_V")) prefixes.push_back(os::portable_path(value));
+  }
+  const std::string parent =
+      os::path_variable("ProgramFiles") + "/NVIDIA GPU Computing Toolkit/CUDA";
+  for (const std::string& name : os::list_directory(parent))
+    prefixes.push_back(fmt::format("{}/{}", parent, name));
+  if (os::get_env("CONDA_PREFIX"))
+    prefixes.push_back(os::path_variable("CONDA_PREFIX") + "/Library");
+  return prefixes;
+}
+
 std::vector<std::string> usual_prefixes() {
   std::vector<std::string> prefixes;
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}) {
-    if (const auto value = os::get_env(name)) prefixes.push_back(*value);
+    if (const auto value = os::get_env(name)) prefixes.push_back(os::portable_path(*value));
+  }
+  if (os::on_windows) {
+    append(prefixes, windows_prefixes());
+    return prefixes;
   }
   for (const char* parent : {"/usr/local", "/opt"}) {
     for (const std::string& name : os::list_directory(parent)) {
@@ -80,9 +112,9 @@ std::optional<std::string> chosen_compiler() {
     const std::string flags = os::get_env(name).value_or("");
     const auto rest =
         text_after(flags, "-ccbin").value_or(text_after(flags, "--compiler-bindir").value_or(""));
-    if (const auto value = words(rest.substr(rest.starts_with('=') ? 1 : 0)); !value.empty()) {
-      return value.front();
-    }
+    const std::string_view value = trim(rest.substr(rest.starts_with('=') ? 1 : 0));
+    if (value.starts_with('"')) return split(value, '"').at(1);
+    if (!value.empty()) return words(value).front();
   }
   if (auto named = os::get_env("NVCC_CCBIN")) return named;
   return os::get_env("CUDAHOSTCXX");
@@ -93,7 +125,7 @@ std::optional<std::string> chosen_compiler() {
 std::optional<Toolkit> read_toolkit(const std::string& prefix) {
   // Nothing runs this nvcc unasked, and the files tell the version without it.
   ToolRunner tools{std::chrono::seconds(3)};
-  return read_toolkit(prefix, prefix + "/bin/nvcc", tools);
+  return read_toolkit(prefix, prefix + "/bin/nvcc" + os::program_ending, tools);
 }
 
 std::vector<Toolkit> find_toolkits(ToolRunner& tools) {
@@ -101,7 +133,8 @@ std::vector<Toolkit> find_toolkits(ToolRunner& tools) {
   std::set<std::string> seen;
   if (const auto nvcc = os::find_program("nvcc")) {
     std::string real = os::real_path(*nvcc).value_or(*nvcc);
-    if (file_name(real) != "nvcc") real = *nvcc;  // A link to ccache.
+    if (file_name(real) != std::string("nvcc") + os::program_ending)
+      real = *nvcc;  // A link to ccache.
     if (auto toolkit = read_toolkit(folder_of(folder_of(real)), *nvcc, tools)) {
       toolkit->active = toolkit->nvcc.has_value();
       seen.insert(*toolkit->path);
@@ -117,6 +150,7 @@ std::vector<Toolkit> find_toolkits(ToolRunner& tools) {
 }
 
 std::optional<Compiler> find_host_compiler(ToolRunner& tools) {
+  if (os::on_windows) return find_msvc(chosen_compiler(), tools);
   // nvcc looks in its own folder before PATH, and people link an older gcc there.
   const std::string nvcc = os::real_path(os::find_program("nvcc").value_or("")).value_or("");
   const std::string beside = folder_of(nvcc) + "/gcc";

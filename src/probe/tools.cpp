@@ -8,8 +8,11 @@ namespace gpucheck {
 
 std::optional<std::string> ToolRunner::output_of(const std::vector<std::string>& arguments) {
   constexpr std::size_t longest_quotation = 200;
-  const os::Outcome outcome =
-      os::run({.arguments = arguments, .extra_environment = {{"LC_ALL", "C"}}, .timeout = timeout});
+  // Asked for a Python that is not there, Windows' launcher would otherwise download one.
+  const os::Outcome outcome = os::run(
+      {.arguments = arguments,
+       .extra_environment = {{"LC_ALL", "C"}, {"PYTHON_MANAGER_AUTOMATIC_INSTALL", "false"}},
+       .timeout = timeout});
   if (outcome.succeeded()) return outcome.output;
   if (outcome.ending == os::Ending::interrupted) return std::nullopt;
   ProbeFailure failure{.step = file_name(arguments.front()),

@@ -7,6 +7,7 @@
 #include "base/strings.hpp"
 #include "knowledge/cuda.hpp"
 #include "model/facts_json.hpp"
+#include "model/library_names.hpp"
 #include "os/shared_library.hpp"
 #include "os/system.hpp"
 
@@ -29,7 +30,7 @@ int ask_size(const os::SharedLibrary& library, const char* symbol) {
 
 // The soname carries the major, so an answer with another is not this library's.
 void send_version(const Library& asked, const Version& version) {
-  const auto named = version_after(asked.soname.value_or(""), ".so.");
+  const auto named = Version::parse_prefix(library_suffix(asked.soname.value_or("")));
   if (named && named->major() != version.major()) throw nonsense(version);
   child::send("version", version);
 }

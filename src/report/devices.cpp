@@ -98,6 +98,7 @@ void write_state(Page& page, const Device& device) {
   if (mode != device.properties.end() && static_cast<std::size_t>(mode->second) < modes.size()) {
     write(page, "Compute mode", modes.at(static_cast<std::size_t>(mode->second)));
   }
+  write(page, "Driver model", device.driver_model);
   write(page, "UUID", device.uuid);
   write(page, "Power limit", device.telemetry.power_limit_w, "W");
   write(page, "Temperature", device.telemetry.temperature_c, "C");

@@ -38,6 +38,7 @@ std::string summary(const Device& device) {
         fmt::format("{:.0f} GiB", static_cast<double>(*device.memory_bytes) / (1 << 30)));
   }
   if (device.mig == true) parts.emplace_back("MIG");
+  if (device.driver_model) parts.push_back(*device.driver_model);
   return parts.empty() ? "not identified" : join(parts, ", ");
 }
 

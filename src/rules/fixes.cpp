@@ -27,10 +27,13 @@ bool can_stop_searching(const Facts& facts, const std::string& folder) {
   return on_search_path(facts, folder) && std::ranges::none_of(facts.libraries, would_be_lost);
 }
 
+Action show_driver_log(const Facts& facts) {
+  if (is_windows(facts)) return Advice{"look for nvlddmkm in the Event Viewer's System log"};
+  return Script{"sudo dmesg | grep -E 'NVRM|Xid'"};
+}
+
 Steps read_driver_log(const Facts& facts, const std::string& why) {
-  if (is_windows(facts))
-    return {Advice{why}, Advice{"look for nvlddmkm in the Event Viewer's System log"}};
-  return {Advice{why}, Script{"sudo dmesg | grep -E 'NVRM|Xid'"}};
+  return {Advice{why}, show_driver_log(facts)};
 }
 
 Steps upgrade_driver(const Facts& facts, const CudaTables& tables, const Version& cuda) {

@@ -21,7 +21,8 @@ namespace gpucheck {
 /// Whether the folder is on the search path, and the driver's libraries would load without it.
 [[nodiscard]] bool can_stop_searching(const Facts& facts, const std::string& folder);
 
-/// Shows what the driver has logged, after `why`.
+[[nodiscard]] Action show_driver_log(const Facts& facts);
+/// The same, after `why`.
 [[nodiscard]] Steps read_driver_log(const Facts& facts, const std::string& why);
 /// How to get a driver that runs `cuda` on this kind of host; none if the GPU has no such driver.
 [[nodiscard]] Steps upgrade_driver(const Facts& facts, const CudaTables& tables,

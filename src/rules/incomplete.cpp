@@ -1,6 +1,7 @@
 #include "rules/incomplete.hpp"
 
 #include "base/strings.hpp"
+#include "model/machine.hpp"
 
 namespace gpucheck {
 namespace {
@@ -21,7 +22,8 @@ Diagnosis failed_tool(const ProbeFailure& failure) {
   return found;
 }
 
-Diagnosis unreadable(const std::vector<std::string>& paths) {
+Diagnosis unreadable(const Facts& facts) {
+  const std::vector<std::string>& paths = facts.unreadable;
   Diagnosis found{.code = Code::path_unreadable,
                   .severity = Severity::warning,
                   .subject = the_file(paths.front()),
@@ -32,7 +34,7 @@ Diagnosis unreadable(const std::vector<std::string>& paths) {
     found.evidence.push_back(fmt::format("and {} more", paths.size() - paths_shown));
   found.fix = {
       Advice{"run gpucheck as the user who runs the software, or have the owner grant access:"},
-      Run{{"ls", "-ld", paths.front()}}};
+      is_windows(facts) ? Run{{"icacls", paths.front()}} : Run{{"ls", "-ld", paths.front()}}};
   return found;
 }
 
@@ -40,7 +42,7 @@ Diagnosis unreadable(const std::vector<std::string>& paths) {
 
 void check_incomplete(const Facts& facts, Findings& findings) {
   for (const ProbeFailure& failure : facts.failed_tools) findings.add(failed_tool(failure));
-  if (!facts.unreadable.empty()) findings.add(unreadable(facts.unreadable));
+  if (!facts.unreadable.empty()) findings.add(unreadable(facts));
   if (!facts.interrupted) return;
   findings.add({.code = Code::interrupted,
                 .title = "the check was interrupted before it had finished",

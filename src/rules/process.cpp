@@ -30,7 +30,7 @@ Diagnosis gpu_unused(const WatchedProcess& process) {
       .title = fmt::format("{} {} a GPU", process.program,
                            process.ended() ? "finished without using" : "is not using"),
       .evidence = {loaded_driver ? "it loaded the driver's library, but made no context on a GPU"
-                                 : "it did not load the driver's library, libcuda"}};
+                                 : "it did not load the driver's CUDA library"}};
   if (process.processes > 1)
     found.evidence.push_back(fmt::format("{} processes were watched", process.processes));
   found.fix = {

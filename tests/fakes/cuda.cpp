@@ -33,6 +33,8 @@ int attribute_of(CUdevice_attribute attribute, CUdevice device) {
       return number("FAKE_INTEGRATED", 0);
     case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT:
       return number("FAKE_DISPLAY", 0);
+    case CU_DEVICE_ATTRIBUTE_TCC_DRIVER:
+      return number("FAKE_DRIVER_MODEL", 0) == 1 ? 1 : 0;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE:
       return 32;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:

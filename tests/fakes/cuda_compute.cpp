@@ -77,7 +77,7 @@ CUresult cuCtxEnablePeerAccess(CUcontext /*peerContext*/, unsigned /*Flags*/) {
 CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice,
                            CUcontext /*srcContext*/, std::size_t ByteCount, CUstream /*hStream*/) {
   const bool faulty = dstContext->device == number("FAKE_FAULTY_GPU", 0);
-  while (faulty && has_fault("peer_copy_hangs")) ::pause();
+  if (faulty && has_fault("peer_copy_hangs")) hang();
   copy(pointer(dstDevice), pointer(srcDevice), ByteCount);
   if (faulty && has_fault("peer_copy_corrupts"))
     static_cast<char*>(pointer(dstDevice))[ByteCount / 2] ^= 4;

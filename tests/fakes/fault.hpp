@@ -26,7 +26,12 @@ static inline bool has_fault(std::string_view fault) { return setting(FAULT_VARI
 
 inline void crash() {
   std::signal(SIGSEGV, SIG_DFL);
-  std::raise(SIGSEGV);
+  volatile int* volatile nowhere = nullptr;
+  *nowhere = 0;
+}
+
+[[noreturn]] inline void hang() {
+  while (true) ::sleep(1);
 }
 
 /// Call at the start of a function that every user of the library calls.
@@ -43,7 +48,7 @@ static inline void misbehave() {
       std::fprintf(file, "%d\n", ::getpid());
       std::fclose(file);
     }
-    while (true) ::pause();
+    hang();
   }
 }
 

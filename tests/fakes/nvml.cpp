@@ -78,6 +78,12 @@ nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
   return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetDriverModel_v2(nvmlDevice_t /*device*/, nvmlDriverModel_t* current,
+                                         nvmlDriverModel_t* pending) {
+  *current = *pending = static_cast<nvmlDriverModel_t>(number("FAKE_DRIVER_MODEL", 0));
+  return setting("FAKE_DRIVER_MODEL").empty() ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* memory) {
   if (memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   memory->total = 80ULL << 30;

@@ -14,7 +14,7 @@ class ConvolutionWorkload : public ProductWorkload {
   ConvolutionWorkload(const GpuContext& bench, const std::string& path,
                       const nvidia::ConvolutionShape& shape)
       : ProductWorkload(bench, convolution_product(shape)),
-        api_(os::SharedLibrary(path)),
+        api_(nvidia::open_cudnn(path)),
         convolution_(api_, shape, nvidia::ConvolutionKind::tensor_core_fp16),
         workspace_(bench.api(), convolution_.workspace_bytes()) {
     label.library = path;

@@ -9,10 +9,20 @@
 namespace gpucheck::bench {
 namespace {
 
+// An eighth of the time after which Windows resets the GPU: up to three are queued together.
+constexpr double longest_under_watchdog = 0.25;
+
 Unavailable too_big(const GemmSize& size, const Gemm& gemm, std::size_t spare_bytes) {
   return Unavailable(fmt::format("{} needs {} MiB, and the GPU has {} MiB to spare",
                                  to_string(size), (bytes_needed(size, gemm.traits) >> 20) + 1,
                                  spare_bytes >> 20));
+}
+
+// Nothing is known of the GPU's speed before the first launch, so a shallow one goes ahead of it.
+GemmSize safe_from_watchdog(const GpuContext& bench, const Gemm& gemm, const GemmSize& size) {
+  const GemmSize shallow{size.m, size.n, std::min(size.k, 4 * depth_step)};
+  const double seconds = time_launch(bench, *gemm.at_size(shallow)) * size.k / shallow.k;
+  return seconds > longest_under_watchdog ? shrunk_for_speed(size, seconds) : size;
 }
 
 }  // namespace
@@ -24,9 +34,10 @@ WorkloadPointer at_default_size(const GpuContext& bench, const Gemm& gemm) {
   const auto size = shrunk_to_fit(wanted, gemm.traits, spare);
   if (!size) throw too_big(wanted, gemm, spare);
 
-  WorkloadPointer work = gemm.at_size(*size);
-  const GemmSize quicker = shrunk_for_speed(*size, time_launch(bench, *work));
-  if (quicker != *size) {
+  const GemmSize first = bench.watchdog ? safe_from_watchdog(bench, gemm, *size) : *size;
+  WorkloadPointer work = gemm.at_size(first);
+  const GemmSize quicker = shrunk_for_speed(first, time_launch(bench, *work));
+  if (quicker != first) {
     work.reset();
     work = gemm.at_size(quicker);
   }
@@ -41,9 +52,16 @@ WorkloadPointer at_given_size(const GpuContext& bench, const Gemm& gemm, const G
     throw too_big(size, gemm, spare);
   }
   // A launch cannot be interrupted, and one that outlasts the deadline would pass for a hang.
-  if (operations(size) > operations(filling_size(bench.sm_count(), gemm.traits))) {
+  if (bench.watchdog ||
+      operations(size) > operations(filling_size(bench.sm_count(), gemm.traits))) {
     const WorkloadPointer pilot = at_default_size(bench, gemm);
     const double seconds = time_launch(bench, *pilot) * operations(size) * 1e-12 / pilot->amount;
+    if (bench.watchdog && seconds > longest_under_watchdog) {
+      throw Unavailable(
+          fmt::format("one launch at {} would take about {:.2g} s, and Windows resets a GPU that "
+                      "is held for 2 s: give a smaller size",
+                      to_string(size), seconds));
+    }
     if (seconds > longest_seconds) {
       throw Unavailable(fmt::format(
           "one launch at {} would take about {:.2g} s: give a smaller size or a longer --timeout",

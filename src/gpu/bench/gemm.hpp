@@ -18,7 +18,7 @@ struct Gemm {
 /// At the size that fills this GPU, less what its free memory and speed demand. Throws Unavailable.
 [[nodiscard]] WorkloadPointer at_default_size(const GpuContext& bench, const Gemm& gemm);
 /// Throws Unavailable if it does not fit, or if one launch would take longer than
-/// `longest_seconds`.
+/// `longest_seconds` or come near Windows' watchdog.
 [[nodiscard]] WorkloadPointer at_given_size(const GpuContext& bench, const Gemm& gemm,
                                             const GemmSize& size, double longest_seconds);
 

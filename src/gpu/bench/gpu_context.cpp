@@ -1,5 +1,7 @@
 #include "gpu/bench/gpu_context.hpp"
 
+#include <algorithm>
+
 #include "gpu/bench/modules.hpp"
 
 namespace gpucheck::bench {
@@ -45,9 +47,12 @@ std::optional<int> GpuContext::distance_to(const GpuContext& other) const {
   return nvml_->distance(gpu_, other.gpu_);
 }
 
-// An integrated GPU's memory is the system's.
-std::size_t GpuContext::spare_bytes() const {
-  return context_.free_bytes() / 10 * (integrated() ? 4 : 8);
+std::size_t GpuContext::free_bytes() const {
+  const std::size_t free = context_.free_bytes();
+  return std::min(free, unused_bytes.value_or(free));
 }
+
+// An integrated GPU's memory is the system's.
+std::size_t GpuContext::spare_bytes() const { return free_bytes() / 10 * (integrated() ? 4 : 8); }
 
 }  // namespace gpucheck::bench

@@ -34,6 +34,7 @@ class GpuContext {
   [[nodiscard]] int attribute(CUdevice_attribute which) const { return context_.attribute(which); }
   [[nodiscard]] int sm_count() const { return attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT); }
   [[nodiscard]] bool integrated() const { return attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0; }
+  [[nodiscard]] std::size_t free_bytes() const;
   /// How much of the free memory one measurement may take.
   [[nodiscard]] std::size_t spare_bytes() const;
 
@@ -56,6 +57,9 @@ class GpuContext {
 
   /// Called often during a long measurement, to show that it has not hung.
   std::function<void()> heartbeat = [] {};
+  /// See Plan.
+  bool watchdog = false;
+  std::optional<std::size_t> unused_bytes;
 
  private:
   nvidia::Compute api_;

@@ -24,10 +24,10 @@ GPUCHECK_JSON(GemmSize, m, n, k)
 
 namespace bench {
 
-GPUCHECK_JSON_ENUM(MemorySharing, "none", "display", "host")
+GPUCHECK_JSON_ENUM(MemorySharing, "none", "display", "host", "pages")
 GPUCHECK_JSON(Task, engine, work, precision, sustain_seconds, stand_in)
 GPUCHECK_JSON(Plan, device, uuid, tasks, cublaslt, cudnn, size, longest_launch_seconds, quick,
-              head_start, stress, sharing)
+              head_start, stress, sharing, watchdog, unused_bytes)
 
 namespace {
 
@@ -144,6 +144,8 @@ void run_bench_job(const Json& request) {
   std::optional<GpuContext> bench;
   open_context(bench, cuda, plan.device);
   if (!bench) return;
+  bench->watchdog = plan.watchdog;
+  bench->unused_bytes = plan.unused_bytes;
   std::future<void> loading = head_start.load_kernels(*bench);
   bench->heartbeat = [&bench] {
     child::send("alive", {});

@@ -45,14 +45,17 @@ std::vector<WrongWord> wrong_words(const SweepTally& tally) {
 
 std::size_t bytes_to_leave(std::size_t free, MemorySharing sharing) {
   if (sharing == MemorySharing::host) return free / 2;
-  if (sharing == MemorySharing::display) return std::min(largest_piece, free / 2);
+  const std::size_t for_display = std::min(largest_piece, free / 2);
+  if (sharing == MemorySharing::display) return for_display;
+  // Near the end an allocation succeeds in system memory, which would be tested in its place.
+  if (sharing == MemorySharing::pages) return std::max(for_display, free / 5);
   return free / 100;
 }
 
 }  // namespace
 
 std::vector<nvidia::Buffer> take_free_memory(const GpuContext& bench, MemorySharing sharing) {
-  const std::size_t free = bench.context().free_bytes();
+  const std::size_t free = bench.free_bytes();
   std::size_t wanted = (free - bytes_to_leave(free, sharing)) / os::mebibyte * os::mebibyte;
   std::vector<nvidia::Buffer> pieces;
   for (std::size_t size = largest_piece; wanted > 0 && size >= os::mebibyte;) {
@@ -71,7 +74,7 @@ MemoryTest test_memory(const GpuContext& bench,
                        const std::function<std::vector<nvidia::Buffer>()>& take, double seconds,
                        const std::function<void(const MemoryTest&)>& on_pass) {
   const Sweeper sweeper(bench);  // Its kernels need memory to load into.
-  MemoryTest test{.free_bytes = static_cast<std::int64_t>(bench.context().free_bytes())};
+  MemoryTest test{.free_bytes = static_cast<std::int64_t>(bench.free_bytes())};
   const std::vector<nvidia::Buffer> pieces = take();
   for (const nvidia::Buffer& piece : pieces) test.bytes += static_cast<std::int64_t>(piece.size());
 

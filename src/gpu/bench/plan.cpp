@@ -10,6 +10,7 @@
 #include "knowledge/gpu_model.hpp"
 #include "knowledge/support.hpp"
 #include "model/library_names.hpp"
+#include "model/machine.hpp"
 
 namespace gpucheck::bench {
 namespace {
@@ -148,12 +149,22 @@ bool nvml_is_safe(const Facts& facts) {
   return facts.driver.nvml_result == 0 && std::ranges::none_of(facts.failures, is_in_nvml);
 }
 
+// Only TCC takes a GPU out of the hands of Windows' scheduler and memory manager.
+bool is_managed_by_windows(const Facts& facts, const Device& device) {
+  return has_windows_driver(facts) && device.driver_model != DriverModel::TCC;
+}
+
 Plan empty_plan(const Facts& facts, const Device& device, const BenchOptions& options) {
   // Up to three launches run between two signs of life.
-  return {.device = *device.index,
-          .uuid = nvml_is_safe(facts) ? device.uuid : std::nullopt,
-          .size = options.size,
-          .longest_launch_seconds = std::chrono::duration<double>(options.timeout).count() / 4};
+  Plan plan{.device = *device.index,
+            .uuid = nvml_is_safe(facts) ? device.uuid : std::nullopt,
+            .size = options.size,
+            .longest_launch_seconds = std::chrono::duration<double>(options.timeout).count() / 4,
+            .watchdog = is_managed_by_windows(facts, device)};
+  const auto& used = device.telemetry.memory_used_bytes;
+  if (plan.watchdog && used && used <= device.memory_bytes)
+    plan.unused_bytes = static_cast<std::size_t>(*device.memory_bytes - *used);
+  return plan;
 }
 
 Plan plan_for(const Facts& facts, const Device& device, const BenchOptions& options,
@@ -223,7 +234,7 @@ Plan stress_plan_for(const Facts& facts, const Device& device, BenchOptions opti
                         .sustain_seconds = memory_test_share * seconds});
   add_sustained(plan, load, load_share * seconds, device, skipped);
   plan.stress = true;
-  plan.sharing = sharing_of(model);
+  plan.sharing = plan.watchdog && !model.embedded ? MemorySharing::pages : sharing_of(model);
   return plan;
 }
 

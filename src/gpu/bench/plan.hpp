@@ -10,8 +10,8 @@
 
 namespace gpucheck::bench {
 
-/// Who else needs the GPU's memory.
-enum class MemorySharing { none, display, host };
+/// Who else needs the GPU's memory. Windows `pages` it: what does not fit goes to system memory.
+enum class MemorySharing { none, display, host, pages };
 
 /// One figure to measure.
 struct Task {
@@ -35,6 +35,9 @@ struct Plan {
   bool head_start = false;  ///< See HeadStart.
   bool stress = false;      ///< Check every launch of a sustained GEMM, and listen for Xids.
   MemorySharing sharing = MemorySharing::none;
+  bool watchdog = false;  ///< Windows resets this GPU if a launch takes two seconds.
+  /// Under Windows' paging, CUDA counts as free what other programs hold. This does not.
+  std::optional<std::size_t> unused_bytes;
 };
 
 struct Agenda {

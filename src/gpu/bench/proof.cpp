@@ -85,10 +85,10 @@ Proof ran(bool right, const std::string& file) {
 }
 
 Proof prove_convolution(const Context& context, const std::string& path, int ordinal) {
-  child::step("dlopen", path, ordinal);
+  child::step("loading", path, ordinal);
   std::optional<os::SharedLibrary> library;
   try {
-    library.emplace(path);
+    library = nvidia::open_cudnn(path);
   } catch (const os::LoadError& error) {
     return {.detail = error.what(), .library = path};
   }

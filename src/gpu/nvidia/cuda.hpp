@@ -6,11 +6,12 @@
 #include <string>
 
 #include "gpucheck/device.hpp"
+#include "os/platform.hpp"
 #include "os/shared_library.hpp"
 
 namespace gpucheck::nvidia {
 
-inline constexpr const char* cuda_soname = "libcuda.so.1";
+inline constexpr const char* cuda_soname = os::on_windows ? "nvcuda.dll" : "libcuda.so.1";
 
 /// The part of the driver API that needs no context, and that every driver has.
 class Cuda {

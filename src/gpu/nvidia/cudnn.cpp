@@ -1,5 +1,11 @@
 #include "gpu/nvidia/cudnn.hpp"
 
+#include <algorithm>
+
+#include "base/path.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+
 namespace gpucheck::nvidia {
 
 const char* Cudnn::status_name(int status) const {
@@ -46,6 +52,20 @@ void Convolution::start(const void* input, const void* filters, void* output,
   api_.forward(handle_.get(), &one, input_.get(), input, filters_.get(), filters,
                convolution_.get(), algorithm_, workspace, workspace_bytes_, &zero, output_.get(),
                output);
+}
+
+os::SharedLibrary open_cudnn(const std::string& path) {
+  // A DLL has no RUNPATH. One that is on PATH is left to find what any program's would.
+  const std::string folder = folder_of(path);
+  const auto is_its_own = [&](const std::string& entry) { return same_folder(entry, folder); };
+  if (os::on_windows && std::ranges::none_of(os::path_list("PATH"), is_its_own)) {
+    const std::string wheels = folder_of(folder_of(folder));
+    for (const char* other : {"/cublas/bin", "/cuda_nvrtc/bin", "/cu13/bin/x86_64"}) {
+      if (os::is_directory(wheels + other)) os::search_for_dlls_in(wheels + other);
+    }
+    os::search_for_dlls_in(folder);
+  }
+  return os::SharedLibrary(path);
 }
 
 }  // namespace gpucheck::nvidia

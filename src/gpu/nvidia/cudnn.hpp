@@ -8,6 +8,9 @@
 
 namespace gpucheck::nvidia {
 
+/// Opens that copy so that it finds its parts, and a wheel's finds cuBLAS. Throws os::LoadError.
+[[nodiscard]] os::SharedLibrary open_cudnn(const std::string& path);
+
 /// The convolution calls that cuDNN 7, 8 and 9 share.
 class Cudnn : public Api {
  public:

@@ -7,6 +7,9 @@
 #include "base/strings.hpp"
 #include "gpu/nvidia/pci_address.hpp"
 #include "model/benchmark_kinds.hpp"
+#include "model/vocabulary.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
 
 namespace gpucheck::nvidia {
 namespace {
@@ -152,9 +155,29 @@ void read_memory_health(const SharedLibrary& library, Gpu gpu, Telemetry& state)
   }
 }
 
+std::optional<std::string> driver_model(const SharedLibrary& library, Gpu gpu) {
+  // Only the newer call knows MCDM.
+  for (const char* symbol : {"nvmlDeviceGetDriverModel_v2", "nvmlDeviceGetDriverModel"}) {
+    unsigned current = 0;
+    unsigned pending = 0;
+    if (call(library, symbol, gpu, &current, &pending) == nvml::success &&
+        current < names_of(DriverModel{}).size())
+      return to_name(static_cast<DriverModel>(current));
+  }
+  return std::nullopt;
+}
+
+// Windows' older kind of driver keeps it in a folder that is not searched.
+std::string nvml_file() {
+  if (!os::on_windows || os::is_file(os::windows_folder() + "/System32/nvml.dll"))
+    return nvml_soname;
+  const std::string own = os::path_variable("ProgramW6432") + "/NVIDIA Corporation/NVSMI/nvml.dll";
+  return os::is_file(own) ? own : nvml_soname;
+}
+
 }  // namespace
 
-Nvml::Nvml() : library(nvml_soname) {}
+Nvml::Nvml() : library(nvml_file()) {}
 
 int Nvml::init() const { return library.require<int()>("nvmlInit_v2")(); }
 
@@ -208,6 +231,7 @@ Device Nvml::identify(Gpu gpu) const {
     device.in_virtual_machine = *mode == nvml::passed_through || *mode == nvml::virtual_gpu;
   if (const auto display = ask<int>(library, "nvmlDeviceGetDisplayActive", gpu))
     device.drives_display = *display != 0;
+  device.driver_model = driver_model(library, gpu);
   const auto fabric = ask<nvml::FabricInfo>(library, "nvmlDeviceGetGpuFabricInfo", gpu);
   if (fabric && fabric->state != nvml::fabric_not_supported) {
     device.fabric_ready =

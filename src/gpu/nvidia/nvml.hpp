@@ -5,11 +5,12 @@
 
 #include "gpu/nvidia/nvml_abi.hpp"
 #include "gpucheck/device.hpp"
+#include "os/platform.hpp"
 #include "os/shared_library.hpp"
 
 namespace gpucheck::nvidia {
 
-inline constexpr const char* nvml_soname = "libnvidia-ml.so.1";
+inline constexpr const char* nvml_soname = os::on_windows ? "nvml.dll" : "libnvidia-ml.so.1";
 
 /// Any query may be unsupported (GeForce, WSL, MIG, an old driver), and then gives "unknown".
 class Nvml {

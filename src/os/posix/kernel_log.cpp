@@ -6,8 +6,8 @@
 #include <array>
 #include <cerrno>
 
-#include "os/posix/descriptor.hpp"
 #include "os/files.hpp"
+#include "os/posix/descriptor.hpp"
 
 namespace gpucheck::os {
 

@@ -16,8 +16,8 @@
 #include "base/path.hpp"
 #include "base/strings.hpp"
 #include "gpucheck/error.hpp"
-#include "os/posix/descriptor.hpp"
 #include "os/files.hpp"
+#include "os/posix/descriptor.hpp"
 
 namespace gpucheck::os {
 namespace {

@@ -75,7 +75,11 @@ std::string own_executable() {
 SystemNames system_names() {
   utsname names{};
   ::uname(&names);
-  return {.hostname = names.nodename, .kernel = names.release, .architecture = names.machine, .user = get_env("USER") ? get_env("USER") : get_env("LOGNAME"), .home = get_env("HOME")};
+  return {.hostname = names.nodename,
+          .kernel = names.release,
+          .architecture = names.machine,
+          .user = get_env("USER") ? get_env("USER") : get_env("LOGNAME"),
+          .home = get_env("HOME")};
 }
 
 std::optional<int> terminal_width(Stream stream) {

@@ -18,7 +18,8 @@ struct Excerpt {
 /// Of the regular file at `path`, from the offset `start`. Nothing for anything else.
 [[nodiscard]] std::optional<Excerpt> file_excerpt(const std::string& path, std::uint64_t start = 0);
 
-/// Keeps an excerpt of a stream in constant memory. It holds no pointers, so processes can share it.
+/// Keeps an excerpt of a stream in constant memory. It holds no pointers, so processes can share
+/// it.
 class KeptOutput {
  public:
   // A fallback is announced early, and a failure late.

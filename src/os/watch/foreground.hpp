@@ -16,8 +16,8 @@ namespace gpucheck::os {
 class ForegroundCommand {
  public:
   /// Searches PATH. Orphans among its descendants become this process's children.
-  [[nodiscard]] static std::unique_ptr<ForegroundCommand> launch(const std::vector<std::string>& arguments,
-                                                                bool tap_errors);
+  [[nodiscard]] static std::unique_ptr<ForegroundCommand> launch(
+      const std::vector<std::string>& arguments, bool tap_errors);
   ForegroundCommand() = default;
   ForegroundCommand(const ForegroundCommand&) = delete;
   ForegroundCommand& operator=(const ForegroundCommand&) = delete;

@@ -37,7 +37,8 @@ std::optional<WIN32_FILE_ATTRIBUTE_DATA> status_of(const std::string& path) {
       !::GetFileAttributesExW(name.c_str(), GetFileExInfoStandard, &status))
     return std::nullopt;
   const bool dangles = (status.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0 &&
-                       !open_file(path, 0).is_open() && ::GetLastError() != ERROR_CANT_ACCESS_FILE &&
+                       !open_file(path, 0).is_open() &&
+                       ::GetLastError() != ERROR_CANT_ACCESS_FILE &&
                        ::GetLastError() != ERROR_ACCESS_DENIED;
   return dangles ? std::nullopt : std::optional(status);
 }
@@ -73,8 +74,8 @@ std::vector<std::string> list_directory(const std::string& path) {
   std::vector<std::string> names;
   if (path.empty()) return names;
   WIN32_FIND_DATAW entry{};
-  const HANDLE search = ::FindFirstFileExW(native_path(path + "/*").c_str(), FindExInfoBasic, &entry,
-                                           FindExSearchNameMatch, nullptr, 0);
+  const HANDLE search = ::FindFirstFileExW(native_path(path + "/*").c_str(), FindExInfoBasic,
+                                           &entry, FindExSearchNameMatch, nullptr, 0);
   if (search == INVALID_HANDLE_VALUE) return names;
   do {
     names.push_back(narrow(entry.cFileName));

@@ -4,7 +4,6 @@
 
 #include "base/signal_name.hpp"
 #include "base/strings.hpp"
-#include "os/files.hpp"
 
 namespace gpucheck::os {
 namespace {
@@ -45,7 +44,8 @@ std::optional<CommandLine> command_line_of(const Launch& launch) {
 
 std::wstring block_of(const Variables& variables) {
   std::wstring block;
-  for (const auto& [name, value] : variables) block += widen(fmt::format("{}={}", name, value)) + L'\0';
+  for (const auto& [name, value] : variables)
+    block += widen(fmt::format("{}={}", name, value)) + L'\0';
   return block + L'\0';
 }
 
@@ -63,13 +63,6 @@ Variables variables_in(const wchar_t* block) {
     variables.emplace(std::move(name), narrow(entry.substr(equals + 1)));
   }
   return variables;
-}
-
-std::optional<std::string> program_at(const std::string& path) {
-  for (const char* ending : {"", ".com", ".exe", ".bat", ".cmd"}) {
-    if (is_executable(path + ending)) return path + ending;
-  }
-  return std::nullopt;
 }
 
 Pipe::Pipe(std::size_t room) {
@@ -96,20 +89,21 @@ Handle start_process(const Launch& launch) {
     return {};
   }
   std::vector<HANDLE> handles = launch.private_handles;
-  for (const HANDLE stream : {launch.input, launch.output, launch.errors}) add_once(handles, stream);
+  for (const HANDLE stream : {launch.input, launch.output, launch.errors})
+    add_once(handles, stream);
   for (const HANDLE handle : handles)
     ::SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
 
   SIZE_T size = 0;
   ::InitializeProcThreadAttributeList(nullptr, 2, 0, &size);
   std::vector<std::byte> room(size);
-  STARTUPINFOEXW startup{.StartupInfo = {.cb = sizeof(STARTUPINFOEXW),
-                                         .dwFlags = STARTF_USESTDHANDLES,
-                                         .hStdInput = launch.input,
-                                         .hStdOutput = launch.output,
-                                         .hStdError = launch.errors},
-                         .lpAttributeList =
-                             reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(room.data())};
+  STARTUPINFOEXW startup{
+      .StartupInfo = {.cb = sizeof(STARTUPINFOEXW),
+                      .dwFlags = STARTF_USESTDHANDLES,
+                      .hStdInput = launch.input,
+                      .hStdOutput = launch.output,
+                      .hStdError = launch.errors},
+      .lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(room.data())};
   ::InitializeProcThreadAttributeList(startup.lpAttributeList, 2, 0, &size);
   const auto set = [&](DWORD_PTR attribute, HANDLE* values, std::size_t count) {
     ::UpdateProcThreadAttribute(startup.lpAttributeList, 0, attribute, static_cast<void*>(values),
@@ -135,7 +129,8 @@ Handle start_process(const Launch& launch) {
 Handle make_job(DWORD limits) {
   Handle job(::CreateJobObjectW(nullptr, nullptr));
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION settings{.BasicLimitInformation = {.LimitFlags = limits}};
-  ::SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &settings, sizeof settings);
+  ::SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &settings,
+                            sizeof settings);
   return job;
 }
 

@@ -13,8 +13,6 @@ namespace gpucheck::os {
 
 /// From "NAME=value" strings, each ending in a null, up to an empty one.
 [[nodiscard]] Variables variables_in(const wchar_t* block);
-/// That program, or the one that has this name before its extension.
-[[nodiscard]] std::optional<std::string> program_at(const std::string& path);
 
 struct Pipe {
   explicit Pipe(std::size_t room);

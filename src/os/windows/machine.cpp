@@ -5,7 +5,8 @@
 
 #include "base/strings.hpp"
 #include "os/windows/win32.hpp"
-// This needs windows.h before it.
+// These need windows.h before them.
+#include <cfgmgr32.h>
 #include <setupapi.h>
 
 namespace gpucheck::os {
@@ -32,6 +33,13 @@ std::string text_property(HDEVINFO devices, SP_DEVINFO_DATA& device, DWORD which
   auto text = property<std::array<wchar_t, 2048>>(devices, device, which);
   std::ranges::replace(text, L'\0', L' ');
   return lower(trim(narrow({text.data(), text.size()})));
+}
+
+int problem_of(const SP_DEVINFO_DATA& device) {
+  ULONG status = 0;
+  ULONG problem = 0;
+  ::CM_Get_DevNode_Status(&status, &problem, device.DevInst, 0);
+  return (status & DN_HAS_PROBLEM) != 0 ? static_cast<int>(problem) : 0;
 }
 
 }  // namespace
@@ -63,7 +71,8 @@ std::vector<PciDevice> pci_devices() {
          .function = address & 0xffffU,
          .service = text(SPDRP_SERVICE),
          .driver_version = machine_setting(
-             R"(SYSTEM\CurrentControlSet\Control\Class\)" + text(SPDRP_DRIVER), L"DriverVersion")});
+             R"(SYSTEM\CurrentControlSet\Control\Class\)" + text(SPDRP_DRIVER), L"DriverVersion"),
+         .problem = problem_of(device)});
   }
   ::SetupDiDestroyDeviceInfoList(devices);
   return found;

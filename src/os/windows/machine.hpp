@@ -23,6 +23,7 @@ struct PciDevice {
   unsigned function = 0;
   std::string service;         ///< Its kernel driver: "nvlddmkm".
   std::string driver_version;  ///< "32.0.15.6094".
+  int problem = 0;             ///< Device Manager's code.
 };
 
 /// Those that are plugged in now.

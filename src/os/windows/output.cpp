@@ -78,8 +78,9 @@ void require_writable(const std::string& path) {
   if (is_directory(path) || path.ends_with('/') || path.ends_with('\\'))
     throw InputError(fmt::format("cannot write {}: it is a folder", path));
   if (is_device(path)) return;
-  const Handle target = exists(path) ? open_file(path, GENERIC_WRITE)
-                                     : open_file(folder_of(absolute_path(path)) + "/", FILE_ADD_FILE);
+  const Handle target = exists(path)
+                            ? open_file(path, GENERIC_WRITE)
+                            : open_file(folder_of(absolute_path(path)) + "/", FILE_ADD_FILE);
   if (!target.is_open()) throw InputError(cannot_write(path, ::GetLastError()));
 }
 

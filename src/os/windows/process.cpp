@@ -76,8 +76,10 @@ Outcome supervise(const Command& command, const Child& child, const Streams& str
     }
     const bool late = Clock::now() >= deadline;
     // Ctrl-Break reaches the child too.
-    if (interrupted()) outcome = Outcome{.ending = Ending::interrupted};
-    else if (outcome && spoke && !late) continue;
+    if (interrupted())
+      outcome = Outcome{.ending = Ending::interrupted};
+    else if (outcome && spoke && !late)
+      continue;
     if (!outcome && late) outcome = Outcome{.ending = Ending::timed_out};
     if (!outcome) continue;
     std::erase(text.output, '\r');

@@ -40,7 +40,8 @@ Variables environment() {
 }
 
 void replace_environment(const Variables& variables) {
-  for (const auto& entry : environment()) ::SetEnvironmentVariableW(widen(entry.first).c_str(), nullptr);
+  for (const auto& entry : environment())
+    ::SetEnvironmentVariableW(widen(entry.first).c_str(), nullptr);
   for (const auto& [name, value] : variables)
     ::SetEnvironmentVariableW(widen(name).c_str(), widen(value).c_str());
 }
@@ -82,7 +83,8 @@ std::optional<int> terminal_width(Stream stream) {
   DWORD mode = 0;
   CONSOLE_SCREEN_BUFFER_INFO screen{};
   if (!::GetConsoleMode(console, &mode) || !::GetConsoleScreenBufferInfo(console, &screen) ||
-      !::SetConsoleMode(console, mode | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING))
+      !::SetConsoleMode(console,
+                        mode | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING))
     return std::nullopt;
   return screen.srWindow.Right - screen.srWindow.Left + 1;
 }

@@ -2,6 +2,7 @@
 
 #include "base/strings.hpp"
 #include "model/library_names.hpp"
+#include "os/platform.hpp"
 
 namespace gpucheck {
 namespace {
@@ -38,8 +39,10 @@ GpuTraces gpu_traces(const std::vector<std::string>& mapped_files) {
   GpuTraces traces;
   for (const std::string& path : mapped_files) {
     if (path == "/dev/kfd" || path.starts_with("/dev/dri/")) traces.other_maker = true;
+    if (os::on_windows && lower(path).ends_with("/directml.dll")) traces.other_maker = true;
     if (!path.starts_with(node)) {
-      traces.driver = traces.driver || (contains(path, "/libcuda") && library_stem(path) == "cuda");
+      const bool may_be_driver = os::on_windows || contains(path, "/libcuda");
+      traces.driver = traces.driver || (may_be_driver && library_stem(path) == "cuda");
       continue;
     }
     traces.driver = true;

@@ -11,6 +11,7 @@
 #include "os/system.hpp"
 #include "probe/library_directories.hpp"
 #include "probe/probe.hpp"
+#include "probe/python.hpp"
 
 namespace gpucheck {
 namespace {
@@ -19,6 +20,12 @@ namespace {
 // it.
 std::string interpreter_of(const MainProcess& main) {
   const os::ProcessStart& start = main.start;
+  // On Windows its python.exe starts the real one instead.
+  if (os::on_windows) {
+    const bool by_venv = named_like_python(start.launcher) &&
+                         os::is_file(folder_of(folder_of(start.launcher)) + "/pyvenv.cfg");
+    return by_venv ? start.launcher : start.executable;
+  }
   std::string named = start.first_argument;
   if (!contains(named, "/")) named = os::find_program(named).value_or("");
   if (!named.starts_with('/')) named = fmt::format("{}/{}", start.folder, named);
@@ -51,7 +58,9 @@ bool was_imported(const std::string& module, const MainProcess& main, std::strin
                   const Facts& facts) {
   if (!facts.python) return false;
   for (const std::string& site : facts.python->site_directories) {
-    if (contains(errors, fmt::format("{}/{}/", site, module))) return true;
+    std::string printed = fmt::format("{}/{}/", site, module);
+    if (os::on_windows) std::ranges::replace(printed, '/', '\\');
+    if (contains(errors, printed)) return true;
     const std::string start = fmt::format("{}/{}", os::real_path(site).value_or(site), module);
     // jax loads jaxlib, and cupy loads cupy_backends.
     for (const char* ending : {"/", ".", "lib/", "_backends/", "_libs/", "_bindings/"}) {
@@ -192,10 +201,11 @@ void add_process(Observation seen, Facts& facts) {
     process.gpus = {{0, facts.devices[0].name, facts.devices[0].pci_bus_id}};  // It outran NVML.
   }
   if (process.used_gpu) return;
-  const bool other_driver = facts.host.wsl == true || facts.host.jetson == true;
+  const bool other_driver = has_windows_driver(facts) || facts.host.jetson == true;
   if (other_driver && facts.driver.init_result == 0 &&
       std::ranges::any_of(process.libraries, is_driver_library)) {
-    seen.doubt = "it loaded the driver, which on WSL and Jetson does not show who has a context";
+    seen.doubt =
+        "it loaded the driver, which on Windows, WSL and Jetson does not show who has a context";
   }
   if (seen.doubt) {
     facts.unmeasured.push_back({"whether it used a GPU", *seen.doubt});

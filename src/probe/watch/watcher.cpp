@@ -27,11 +27,17 @@ constexpr int time_per_time_spent = 100;
 constexpr std::size_t most_libraries = 256;
 
 // These ask a service or another machine to run the work.
-constexpr std::array clients{
-    "docker", "docker-compose", "podman-remote", "nerdctl", "kubectl",     "ssh",
-    "srun",   "sbatch",         "qsub",          "bsub",    "systemd-run", "ollama",
-    "ray",    "tmux",           "screen",        "ctr",     "crictl",      "oc",
-    "lxc",    "incus"};
+constexpr std::array clients{"docker",  "docker-compose", "podman-remote",
+                             "nerdctl", "kubectl",        "ssh",
+                             "srun",    "sbatch",         "qsub",
+                             "bsub",    "systemd-run",    "ollama",
+                             "ray",     "tmux",           "screen",
+                             "ctr",     "crictl",         "oc",
+                             "lxc",     "incus",          "wsl"};
+
+bool is_client(const std::string& name) {
+  return includes(clients, os::on_windows ? lower(name.substr(0, name.rfind('.'))) : name);
+}
 
 }  // namespace
 
@@ -88,7 +94,9 @@ void Watcher::look_at(int pid, const os::ProcessState& state, Seen& seen) {
 }
 
 void Watcher::consider_for_main(int pid, const GpuTraces& traces, std::vector<std::string> mapped) {
-  std::erase_if(mapped, [](const std::string& path) { return !contains(path, ".so"); });
+  // Windows lists nothing but code.
+  if (!os::on_windows)
+    std::erase_if(mapped, [](const std::string& path) { return !contains(path, ".so"); });
   bool has_cuda = false;
   for (const std::string& path : mapped) {
     if (!is_cuda_library(path)) continue;
@@ -97,7 +105,7 @@ void Watcher::consider_for_main(int pid, const GpuTraces& traces, std::vector<st
       add_once(result_.process.libraries, path);
   }
   const std::string executable = os::process_executable(pid);
-  if (includes(clients, file_name(executable))) {
+  if (is_client(file_name(executable))) {
     note_doubt(
         file_name(executable) +
         " hands its work to a process that is not its descendant; put gpucheck run inside it");

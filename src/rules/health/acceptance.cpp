@@ -5,6 +5,7 @@
 
 #include "base/strings.hpp"
 #include "model/machine.hpp"
+#include "rules/fixes.hpp"
 
 namespace gpucheck {
 namespace {
@@ -56,7 +57,7 @@ void check_still_there(const Facts& facts, const GpuState& gpu, Findings& findin
                 .subject = the_gpu(gpu.position),
                 .title = gpu.name() + " stopped answering after the run",
                 .evidence = {"NVML gave its state before the run, and not after it"},
-                .fix = {gpu.smi({"-q"}), Script{"sudo dmesg | grep -i xid"}}});
+                .fix = {gpu.smi({"-q"}), show_driver_log(facts)}});
 }
 
 Acceptance sum_up(const Report& report, const StressRun& run) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.hpp"
+#include "model/library_names.hpp"
 
 namespace gpucheck {
 namespace {
@@ -83,7 +84,9 @@ std::optional<Version> library_cuda(const Benchmark& benchmark, const Facts& fac
   for (const Library& library : facts.libraries) {
     if (library.path == benchmark.library && library.version) return library.version;
   }
-  return version_after(*benchmark.library, "libcublasLt.so.");
+  return library_stem(*benchmark.library) == "cublasLt"
+             ? Version::parse_prefix(library_suffix(*benchmark.library))
+             : std::nullopt;
 }
 
 std::optional<std::string> old_library(const Benchmark& benchmark, const Device& device,

@@ -4,6 +4,7 @@
 
 #include "base/strings.hpp"
 #include "model/figures.hpp"
+#include "rules/fixes.hpp"
 #include "rules/health/acceptance.hpp"
 #include "rules/health/gpu_state.hpp"
 #include "rules/health/links.hpp"
@@ -18,7 +19,7 @@ bool is_wrong(const std::optional<Proof>& proof) {
   return proof && proof->outcome == ProofOutcome::wrong_result;
 }
 
-Diagnosis wrong_result_on(const GpuState& gpu, const std::string& what,
+Diagnosis wrong_result_on(const Facts& facts, const GpuState& gpu, const std::string& what,
                           const std::optional<std::string>& library) {
   return {.code = Code::wrong_result,
           .subject = the_gpu(gpu.position),
@@ -26,21 +27,21 @@ Diagnosis wrong_result_on(const GpuState& gpu, const std::string& what,
           .evidence = {fmt::format("{} differs from its reference{}", what,
                                    library ? ", using " + *library : "")},
           .fix = {Advice{"undo any overclock and run again; if it repeats, stop using this GPU"},
-                  Script{"sudo dmesg | grep -i xid"}}};
+                  show_driver_log(facts)}};
 }
 
-void check_results(const GpuState& gpu, Findings& findings) {
+void check_results(const Facts& facts, const GpuState& gpu, Findings& findings) {
   const Device& device = *gpu.model.device;
   const std::size_t before = findings.found.size();
   if (is_wrong(device.kernel_launch))
-    findings.add(wrong_result_on(gpu, "the test kernel", std::nullopt));
+    findings.add(wrong_result_on(facts, gpu, "the test kernel", std::nullopt));
   for (const Benchmark* benchmark : gpu.benchmarks) {
     if (benchmark->verified == false)
-      findings.add(wrong_result_on(gpu, benchmark_label(*benchmark), benchmark->library));
+      findings.add(wrong_result_on(facts, gpu, benchmark_label(*benchmark), benchmark->library));
   }
   if (!is_wrong(device.convolution)) return;
   const auto& library = device.convolution->library;
-  Diagnosis convolution = wrong_result_on(gpu, "the cuDNN convolution", library);
+  Diagnosis convolution = wrong_result_on(facts, gpu, "the cuDNN convolution", library);
   // A cuDNN of mixed releases can compute anything, but does not account for the other results.
   if (library && findings.found.size() == before) convolution.related = {the_file(*library)};
   findings.add(std::move(convolution));
@@ -149,7 +150,7 @@ void check_health(const Facts& facts, const Tables& tables,
                   const std::vector<Explanation>& explanations, Findings& findings) {
   const std::vector<GpuState> gpus = gpu_states(facts, tables.datasheets);
   for (const GpuState& gpu : gpus) {
-    check_results(gpu, findings);
+    check_results(facts, gpu, findings);
     check_memory(gpu, findings);
     check_recovery(gpu, findings);
     check_slowdown(gpu, findings);

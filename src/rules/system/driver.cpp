@@ -17,6 +17,8 @@ Diagnosis no_gpu(const Facts& facts) {
   if (facts.host.container == true)
     fix.emplace_back(
         Advice{"if the host has one, start the container with " + cause::gpu_option(facts)});
+  if (is_windows(facts))
+    fix.emplace_back(Advice{"if this laptop has one, leave any mode that switches it off"});
   fix.emplace_back(Advice{"where none is expected, pass --ignore no-gpu"});
   return {.code = Code::no_gpu,
           .severity = Severity::warning,
@@ -61,7 +63,7 @@ void check_other_init_failure(const Facts& facts, const Tables& tables, Findings
                   the_driver(),
                   fmt::format("{} refused to start", facts.driver.libcuda_path.value_or("libcuda")),
                   cause::init_evidence(facts),
-                  read_driver_log(facts, "the kernel log may say why:")};
+                  read_driver_log(facts, "the driver's log may say why:")};
   if (const StatusCode* status = tables.messages->status("cuda", result)) {
     fault.evidence = {fmt::format("cuInit returned {}: {}", result, status->meaning)};
     Steps& steps = fault.fix.alternatives.front();
@@ -144,9 +146,10 @@ void note_limits_of_tables(const Facts& facts, const CudaTables& tables, Finding
 void check_why_cuda_fails(const Facts& facts, const Tables& tables, Findings& findings) {
   for (const auto ask :
        {cause::stub, cause::wsl_conflict, cause::compat_conflict, cause::kernel_mismatch,
-        cause::container_without_gpu, cause::no_kernel_driver, cause::no_libcuda,
-        cause::hidden_by_variable, cause::forbidden_nodes, cause::fabric, too_old_for_program,
-        address_space_too_small, cause::uvm, cause::no_device}) {
+        cause::container_without_gpu, cause::no_kernel_driver, cause::windows_driver,
+        cause::no_libcuda, cause::hidden_by_variable, cause::forbidden_nodes, cause::fabric,
+        too_old_for_program, address_space_too_small, cause::uvm, cause::no_device_on_windows,
+        cause::no_device}) {
     if (auto found = ask(facts, tables.cuda)) {
       const bool settled = found->severity == Severity::error;
       findings.add(std::move(*found));

@@ -28,6 +28,10 @@ using Cause = std::optional<Diagnosis>;
 [[nodiscard]] Cause uvm(const Facts& facts, const CudaTables& tables);
 [[nodiscard]] Cause no_device(const Facts& facts, const CudaTables& tables);
 
+// In windows_causes.cpp.
+[[nodiscard]] Cause windows_driver(const Facts& facts, const CudaTables& tables);
+[[nodiscard]] Cause no_device_on_windows(const Facts& facts, const CudaTables& tables);
+
 // What cuInit and nvmlInit return.
 inline constexpr int out_of_memory = 2;
 inline constexpr int stub_library = 34;

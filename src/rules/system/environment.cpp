@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/path.hpp"
 #include "base/strings.hpp"
 #include "knowledge/support.hpp"
 
@@ -43,6 +44,24 @@ void check_cuda_home(const Facts& facts, Findings& findings) {
                 .fix = {SetVariable{"CUDA_HOME", entries.front()}}});
 }
 
+// Guides have people put the folders that belong on PATH here. Programs add "bin" to it themselves.
+void check_cuda_path(const Facts& facts, Findings& findings) {
+  const std::string value = variable(facts, "CUDA_PATH").value_or("");
+  auto entries = split(value, ';');
+  std::erase(entries, "");
+  if (!is_windows(facts) || entries.empty()) return;
+  std::string root = entries.front();
+  root.resize(root.find_last_not_of("/\\") + 1);
+  const bool inside = includes(std::array{"bin", "libnvvp"}, lower(file_name(root)));
+  if (!inside && !contains(value, ";")) return;
+  findings.add({.code = Code::harmful_env_var,
+                .severity = Severity::warning,
+                .subject = the_variable("CUDA_PATH"),
+                .title = "CUDA_PATH must be the toolkit's own folder, and nothing else",
+                .evidence = {"CUDA_PATH=" + value},
+                .fix = {SetVariable{"CUDA_PATH", inside ? folder_of(root) : root}}});
+}
+
 void check_library_path(const Facts& facts, Findings& findings) {
   EditPath edit;
   std::vector<std::string> evidence;
@@ -82,6 +101,7 @@ void check_environment(const Facts& facts, Findings& findings) {
     findings.add(std::move(fault));
   }
   check_cuda_home(facts, findings);
+  check_cuda_path(facts, findings);
   check_library_path(facts, findings);
 }
 

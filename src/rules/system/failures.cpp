@@ -50,10 +50,10 @@ Diagnosis failed_call(const Facts& facts, const std::string& file, std::optional
       .subject = the_file(file),
       .title = file + " does not work",
       .evidence = {std::move(evidence)},
-      .fix = is_driver_library(file)
-                 ? read_driver_log(
-                       facts, "the kernel log shows whether the GPU or its driver is at fault:")
-                 : Steps{Advice{"reinstall the package that this file belongs to"}},
+      .fix =
+          is_driver_library(file)
+              ? read_driver_log(facts, "the driver's log shows whether it or the GPU is at fault:")
+              : Steps{Advice{"reinstall the package that this file belongs to"}},
       .related = foundations_of(file, facts)};
   const bool has_another = std::ranges::any_of(facts.libraries, [&](const Library& other) {
     return other.soname == file_name(file) && other.path != file && !other.defect;
@@ -73,7 +73,9 @@ Diagnosis diagnose(const Facts& facts, const ProbeFailure& failure) {
       failed_call(facts, file, failure.device, failure.status,
                   fmt::format("during {}{}: {}", failure.step, where, failure.detail));
   if (!failure.file)
-    fault.fix = {Advice{"check LD_PRELOAD and the limits on memory and processes"}};
+    fault.fix = {Advice{is_windows(facts)
+                            ? "check whether security software keeps gpucheck from starting itself"
+                            : "check LD_PRELOAD and the limits on memory and processes"}};
   if (failure.missing_symbol) fault.code = Code::library_corrupt;
   if (failure.kind == FailureKind::crashed) fault.title = file + " crashed";
   if (failure.kind == FailureKind::timed_out) {

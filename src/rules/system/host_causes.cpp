@@ -281,7 +281,7 @@ Cause no_device(const Facts& facts, const CudaTables& tables) {
         read_driver_log(facts,
                         "under a scheduler, ask for one (srun --gpus=1); otherwise see why:"));
   }
-  Steps fix = read_driver_log(facts, "the kernel log says why:");
+  Steps fix = read_driver_log(facts, "the driver's log says why:");
   if (proprietary) {
     fix.emplace_back(
         Advice{"Blackwell and newer need the open kernel module, and this one is "

@@ -30,7 +30,7 @@ Steps switch_to_installed_toolkit(const ToolkitCheck& check) {
     if (other.active || !other.nvcc || !other.path ||
         !cuda_suits(check.facts, check.tables, other.version))
       continue;
-    return {SetVariable{"CUDA_HOME", other.path},
+    return {SetVariable{is_windows(check.facts) ? "CUDA_PATH" : "CUDA_HOME", other.path},
             EditPath{.list = PathList::programs, .add = {*other.path + "/bin"}}};
   }
   return {};
@@ -114,7 +114,8 @@ struct CompilerLimit {
 };
 
 // People state MSVC as a year (2022), _MSC_VER (1940), cl (19.40), toolset (14.40) or IDE (17.10).
-CompilerLimit msvc_limit(const Version& version, const CudaRelease& release) {
+CompilerLimit msvc_limit(const Version& version, const Toolkit& toolkit,
+                         const CudaRelease* release) {
   static const std::map<int, std::pair<int, int>> ide_year_and_first{
       {15, {2017, 1910}}, {16, {2019, 1920}}, {17, {2022, 1930}}, {18, {2026, 1950}}};
   const int major = version.major();
@@ -128,20 +129,21 @@ CompilerLimit msvc_limit(const Version& version, const CudaRelease& release) {
     if (ide == major) msc = known.second + (ide == 17 ? minor : 0);
     if (msc >= known.second) year = known.first;
   }
-  if (msc != 0 && release.max_msc_ver) return {msc, release.max_msc_ver, true, release.min_msc_ver};
-  return {year, release.max_visual_studio, !includes(release.unverified, "max_visual_studio")};
+  if (msc != 0 && toolkit.max_msc_ver) return {msc, toolkit.max_msc_ver, true, toolkit.min_msc_ver};
+  if (release == nullptr) return {major};
+  if (msc != 0 && release->max_msc_ver)
+    return {msc, release->max_msc_ver, true, release->min_msc_ver};
+  return {year, release->max_visual_studio, !includes(release->unverified, "max_visual_studio")};
 }
 
 CompilerLimit limit_for(const ToolkitCheck& check, const Compiler& compiler) {
   const bool gcc = compiler.name == "gcc";
   const int major = compiler.version.major();
-  if (const auto own = gcc ? check.toolkit.max_gcc : check.toolkit.max_clang;
-      own && compiler.name != "msvc") {
-    return {major, own};
-  }
-  const CudaRelease* release = check.tables.release(check.toolkit.version);
-  if (release == nullptr || check.toolkit.version.size() < 2) return {major};
-  if (compiler.name == "msvc") return msvc_limit(compiler.version, *release);
+  const Version& cuda = check.toolkit.version;
+  const CudaRelease* release = cuda.size() < 2 ? nullptr : check.tables.release(cuda);
+  if (compiler.name == "msvc") return msvc_limit(compiler.version, check.toolkit, release);
+  if (const auto own = gcc ? check.toolkit.max_gcc : check.toolkit.max_clang) return {major, own};
+  if (release == nullptr) return {major};
   return {major, gcc ? release->max_gcc : release->max_clang,
           !includes(release->unverified, gcc ? "max_gcc" : "max_clang")};
 }

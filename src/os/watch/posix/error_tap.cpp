@@ -101,10 +101,11 @@ ErrorTap::ErrorTap() {
   takes_output_too_ = ::fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == errors.st_dev &&
                       output.st_ino == errors.st_ino && (terminal || !S_ISCHR(errors.st_mode));
   StreamEnds ends = terminal ? open_terminal_like_errors() : open_pipe();
-  void* memory =
-      ::mmap(nullptr, sizeof(KeptOutput), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  void* memory = ::mmap(nullptr, sizeof(KeptOutput), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return;
-  kept_.reset(new (memory) KeptOutput, [](KeptOutput* kept) { ::munmap(kept, sizeof(KeptOutput)); });
+  kept_.reset(new (memory) KeptOutput,
+              [](KeptOutput* kept) { ::munmap(kept, sizeof(KeptOutput)); });
   if (!ends.reader.is_open() || !ends.writer.is_open()) return;
   const int source = ends.reader.get();
   ::fcntl(source, F_SETFL, O_NONBLOCK);

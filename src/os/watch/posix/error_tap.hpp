@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "os/watch/posix/companion.hpp"
 #include "os/watch/excerpt.hpp"
+#include "os/watch/posix/companion.hpp"
 
 namespace gpucheck::os {
 

@@ -167,13 +167,12 @@ void PosixCommand::take_signals_back() {
   ::pthread_sigmask(SIG_SETMASK, &first_mask_, nullptr);
 }
 
-std::optional<Excerpt> PosixCommand::errors() const {
-  return tap_ ? tap_->finish() : std::nullopt;
-}
+std::optional<Excerpt> PosixCommand::errors() const { return tap_ ? tap_->finish() : std::nullopt; }
 
 }  // namespace
 
-std::unique_ptr<ForegroundCommand> ForegroundCommand::launch(const std::vector<std::string>& arguments, bool tap_errors) {
+std::unique_ptr<ForegroundCommand> ForegroundCommand::launch(
+    const std::vector<std::string>& arguments, bool tap_errors) {
   return std::make_unique<PosixCommand>(arguments, tap_errors);
 }
 

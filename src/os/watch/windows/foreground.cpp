@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "os/files.hpp"
 #include "os/shared_library.hpp"
 #include "os/watch/windows/command_job.hpp"
 #include "os/windows/launch.hpp"
@@ -80,7 +81,9 @@ class WindowsCommand final : public ForegroundCommand {
       end({.ending = Ending::not_started, .code = static_cast<int>(::GetLastError())});
   }
 
-  [[nodiscard]] int pid() const override { return static_cast<int>(::GetProcessId(process_.get())); }
+  [[nodiscard]] int pid() const override {
+    return static_cast<int>(::GetProcessId(process_.get()));
+  }
 
   std::optional<Outcome> wait_for(std::chrono::microseconds time) override {
     if (outcome_) return outcome_;
@@ -107,7 +110,8 @@ class WindowsCommand final : public ForegroundCommand {
     }
     relay_ = std::make_unique<ErrorRelay>();
     // Two streams to one pipe keep their order only if they travel together.
-    if (::GetFileType(launch.errors) == FILE_TYPE_PIPE && is_same_stream(launch.output, launch.errors))
+    if (::GetFileType(launch.errors) == FILE_TYPE_PIPE &&
+        is_same_stream(launch.output, launch.errors))
       launch.output = relay_->writer();
     launch.errors = relay_->writer();
   }

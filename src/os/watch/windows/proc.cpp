@@ -72,7 +72,8 @@ Value peek(const Handle& process, const char* address) {
 
 std::wstring peek_text(const Handle& process, const void* address, std::size_t bytes) {
   std::wstring text(std::min(bytes, 4 * mebibyte) / 2, L'\0');
-  if (!::ReadProcessMemory(process.get(), address, text.data(), 2 * text.size(), nullptr)) return {};
+  if (!::ReadProcessMemory(process.get(), address, text.data(), 2 * text.size(), nullptr))
+    return {};
   return text;
 }
 
@@ -114,8 +115,8 @@ std::vector<int> process_ids() {
       DWORD listed;
       std::array<ULONG_PTR, most_processes> ids;
     } list{};
-    ::QueryInformationJobObject(command_job().get(), JobObjectBasicProcessIdList, &list, sizeof list,
-                                nullptr);
+    ::QueryInformationJobObject(command_job().get(), JobObjectBasicProcessIdList, &list,
+                                sizeof list, nullptr);
     return {list.ids.begin(), list.ids.begin() + list.listed};
   }
   std::array<DWORD, most_processes> ids{};
@@ -180,7 +181,8 @@ std::optional<std::vector<std::string>> mapped_files(int pid) {
   DWORD bytes = 0;
   // The list cannot be read before the process has started, or while it changes.
   for (int tries = 0; tries < 3; ++tries) {
-    if (::EnumProcessModulesEx(process.get(), modules.data(), room, &bytes, LIST_MODULES_ALL)) break;
+    if (::EnumProcessModulesEx(process.get(), modules.data(), room, &bytes, LIST_MODULES_ALL))
+      break;
     bytes = 0;
   }
   modules.resize(std::min(bytes, room) / sizeof(HMODULE));

@@ -7,40 +7,10 @@
 #include "model/vocabulary.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
+#include "probe/variables.hpp"
 
 namespace gpucheck {
 namespace {
-
-// A list rather than a pattern: a report gets pasted in public, and variables hold secrets.
-constexpr std::array recorded_variables{"LD_LIBRARY_PATH",
-                                        "LD_PRELOAD",
-                                        "CUDA_VISIBLE_DEVICES",
-                                        "CUDA_DEVICE_ORDER",
-                                        "CUDA_HOME",
-                                        "CUDA_PATH",
-                                        "CUDA_LAUNCH_BLOCKING",
-                                        "CUDA_FORCE_PTX_JIT",
-                                        "CUDA_DISABLE_PTX_JIT",
-                                        "CUDA_CACHE_DISABLE",
-                                        "CUDA_MODULE_LOADING",
-                                        "NVCC_PREPEND_FLAGS",
-                                        "NVCC_APPEND_FLAGS",
-                                        "NVIDIA_VISIBLE_DEVICES",
-                                        "NVIDIA_DRIVER_CAPABILITIES",
-                                        "NVIDIA_TF32_OVERRIDE",
-                                        "CONDA_PREFIX",
-                                        "VIRTUAL_ENV",
-                                        "SLURM_JOB_ID",
-                                        "APPTAINER_NAME",
-                                        "SINGULARITY_NAME",
-                                        "JAX_PLATFORMS",
-                                        "JAX_PLATFORM_NAME",
-                                        "JAX_SKIP_CUDA_CONSTRAINTS_CHECK",
-                                        "TORCH_CUDA_ARCH_LIST",
-                                        "PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK",
-                                        "PYTORCH_CUDA_ALLOC_CONF",
-                                        "PYTORCH_ALLOC_CONF",
-                                        "PYTORCH_NO_CUDA_MEMORY_CACHING"};
 
 std::string text_of(const std::string& path) {
   return std::string(trim(os::read_file(path).value_or("")));
@@ -175,9 +145,7 @@ Host read_host(const std::string& root) {
       host.l4t || contains(text_of(root + "/proc/device-tree/compatible"), "nvidia,tegra");
   host.address_space_limit = os::address_space_limit();
   host.secure_boot = read_secure_boot(root);
-  for (const char* name : recorded_variables) {
-    if (auto value = os::get_env(name)) host.environment[name] = std::move(*value);
-  }
+  host.environment = cuda_variables();
   return host;
 }
 
