@@ -23,7 +23,6 @@ gpucheck_zig_tool(CMAKE_C_COMPILER cc -target ${zig_target} -g0 -fno-sanitize=un
 gpucheck_zig_tool(CMAKE_CXX_COMPILER c++ -target ${zig_target} -g0 -fno-sanitize=undefined)
 gpucheck_zig_tool(CMAKE_AR ar)
 gpucheck_zig_tool(CMAKE_RANLIB ranlib)
-gpucheck_zig_tool(CMAKE_RC_COMPILER rc)
 
 # Zig is Clang, which has this among -Wconversion.
 set(CMAKE_CXX_FLAGS_INIT -Wno-sign-conversion)

@@ -2,6 +2,6 @@ set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR x86_64)
 set(zig_target x86_64-windows-gnu)
 include("${CMAKE_CURRENT_LIST_DIR}/Zig.cmake")
-# `zig rc` takes the options of Microsoft's rc.exe.
-set(CMAKE_RC_OUTPUT_EXTENSION .res)
-set(CMAKE_RC_COMPILE_OBJECT "<CMAKE_RC_COMPILER> /fo <OBJECT> -- <SOURCE>")
+# `zig rc` would take a minute to compile itself first.
+set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+set(CMAKE_RC_FLAGS_INIT --preprocessor=cpp)

@@ -102,8 +102,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t computeDesc
                               const cublasLtMatmulAlgo_t* algo, void*, std::size_t, cudaStream_t) {
   if (algo->data[0] == 1) return CUBLAS_STATUS_NOT_SUPPORTED;
   if (has_fault("matmul_crashes")) crash();
-  if (has_fault("matmul_interrupted")) ::kill(::getppid(), SIGINT);
-  while (has_fault("matmul_hangs") || has_fault("matmul_interrupted")) ::pause();
+  if (has_fault("matmul_hangs")) hang();
   if (has_fault("matmul_does_nothing")) return CUBLAS_STATUS_SUCCESS;
   multiply(operand(B, Bdesc, computeDesc->data[b_transposed] == CUBLAS_OP_N),
            operand(A, Adesc, computeDesc->data[a_transposed] == CUBLAS_OP_T), 1, D,

@@ -30,7 +30,13 @@ inline void crash() {
   *nowhere = 0;
 }
 
+/// Says so by writing the process's id to FAKE_PID_FILE.
 [[noreturn]] inline void hang() {
+  std::signal(SIGTERM, SIG_IGN);
+  if (std::FILE* file = std::fopen(setting("FAKE_PID_FILE").data(), "w")) {
+    std::fprintf(file, "%d\n", ::getpid());
+    std::fclose(file);
+  }
   while (true) ::sleep(1);
 }
 
@@ -42,14 +48,7 @@ static inline void misbehave() {
     std::puts("{ noise from a library");
     std::fflush(stdout);
   }
-  if (has_fault("hang")) {
-    std::signal(SIGTERM, SIG_IGN);
-    if (std::FILE* file = std::fopen(setting("FAKE_PID_FILE").data(), "w")) {
-      std::fprintf(file, "%d\n", ::getpid());
-      std::fclose(file);
-    }
-    hang();
-  }
+  if (has_fault("hang")) hang();
 }
 
 [[gnu::constructor]] static void on_load() {

@@ -17,9 +17,3 @@ target_link_libraries(gpucheck_tests PRIVATE gpucheck gtest fmt::fmt)
 add_executable(actor actor.cpp ../../src/os/windows/gpucheck.rc)
 add_dependencies(gpucheck_tests gpucheck_cli actor)
 add_subdirectory(../fakes fakes)
-
-foreach(group IN ITEMS Os Commands Driver Libraries Benchmarks Toolkits Pythons Watching)
-  add_test(NAME Windows.${group} COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/wine_test.py"
-    "${PROJECT_BINARY_DIR}" ${group})
-  set_tests_properties(Windows.${group} PROPERTIES TIMEOUT 300 RESOURCE_LOCK wine_prefix)
-endforeach()

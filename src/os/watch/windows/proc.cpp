@@ -150,7 +150,7 @@ std::string process_executable(int pid) {
   const Handle process = open_process(pid, to_list);
   return resolved(text_from([&](wchar_t* buffer, DWORD size) {
     if (::QueryFullProcessImageNameW(process.get(), 0, buffer, &size)) return size;
-    return ::GetLastError() == ERROR_INSUFFICIENT_BUFFER ? MAXDWORD : 0;
+    return ::GetLastError() == ERROR_INSUFFICIENT_BUFFER ? size : DWORD{0};
   }));
 }
 
