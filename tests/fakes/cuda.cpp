@@ -26,7 +26,7 @@ int attribute_of(CUdevice_attribute attribute, CUdevice device) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
       return number("FAKE_SM", 90) % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-      return 132;
+      return number("FAKE_SMS", 132);
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
       return 1980000;
     case CU_DEVICE_ATTRIBUTE_INTEGRATED:

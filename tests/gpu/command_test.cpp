@@ -5,6 +5,7 @@
 #include "base/strings.hpp"
 #include "support/fake_machine.hpp"
 #include "support/findings.hpp"
+#include "support/paths.hpp"
 
 // The real executable, on fake libraries that do a GPU's work on the CPU.
 namespace gpucheck {
@@ -223,8 +224,14 @@ TEST_F(BenchCommand, AFaultOnTheGpuIsAFailureAndNotASkip) {
 }
 
 TEST_F(BenchCommand, CtrlCPrintsWhatWasMeasured) {
-  machine.environment["FAKE_CUBLASLT_FAULT"] = "matmul_interrupted";
-  run({});
+  machine.environment["FAKE_CUBLASLT_FAULT"] = "matmul_hangs";
+  machine.environment["FAKE_PID_FILE"] = machine.files.path("pid");
+  result = test::run_program(
+      {"/bin/sh", "-c",
+       R"((until [ -s "$FAKE_PID_FILE" ]; do /bin/sleep 0.05; done; kill -INT $$) & exec "$0" --json)",
+       test::build_path("gpucheck")},
+      machine.environment);
+  report = result.report();
   EXPECT_EQ(result.status, 130);
   EXPECT_THAT(figures(), ElementsAre("wmma fp16"));
   EXPECT_THAT(problems(report), ElementsAre("error:interrupted"));

@@ -61,6 +61,23 @@ class Planning : public testing::Test {
   BenchOptions options;
 };
 
+TEST_F(Planning, WindowsManagesEveryGpuThatIsNotUnderTcc) {
+  const auto stress = [&] {
+    return make_agenda(facts, options, built_in_tables(), 30).plans.at(0);
+  };
+  gpu().memory_bytes = 8000;
+  gpu().telemetry.memory_used_bytes = 3000;
+  EXPECT_FALSE(stress().watchdog);
+  facts.host.os = "windows";
+  EXPECT_TRUE(stress().watchdog);
+  EXPECT_EQ(stress().sharing, MemorySharing::pages);
+  EXPECT_EQ(stress().unused_bytes, 5000);
+  gpu().driver_model = "TCC";
+  EXPECT_FALSE(stress().watchdog);
+  EXPECT_EQ(stress().sharing, MemorySharing::none);
+  EXPECT_FALSE(stress().unused_bytes);
+}
+
 TEST_F(Planning, StressLeavesMemoryThatAnUnseenProcessHolds) {
   const auto plans = [&] {
     return make_agenda(facts, options, built_in_tables(), 30).plans.size();

@@ -1,10 +1,10 @@
 """gpucheck.exe from outside, under Wine with fake NVIDIA DLLs. Usage: exe_test.py BUILD [TEST...]"""
 
 import json
-import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import time
 import unittest
@@ -110,11 +110,10 @@ class Os(unittest.TestCase):
 
 class Commands(Machine):
     def test_it_needs_only_windows_own_dlls(self):
-        listing = os.popen(f"x86_64-w64-mingw32-objdump -p '{GPUCHECK}'").read()
-        needed = set(re.findall(r"DLL Name: (?!api-ms-win-)(\w+)", listing.replace("API-", "api-")))
-        own = {"kernel32", "ntdll", "advapi32", "cfgmgr32", "setupapi", "shell32"}
-        self.assertIn("kernel32", {name.lower() for name in needed})
-        self.assertLessEqual({name.lower() for name in needed}, own)
+        listing = subprocess.check_output(["x86_64-w64-mingw32-objdump", "-p", GPUCHECK], text=True)
+        needed = set(re.findall(r"dll name: (?!api-ms-win-)(\w+)", listing.lower()))
+        self.assertIn("kernel32", needed)
+        self.assertLessEqual(needed, {"kernel32", "ntdll", "advapi32", "cfgmgr32", "setupapi"})
 
     def test_a_saved_report_is_read_and_compared(self):
         first, second = self.name("é.json"), self.name("b.json")
@@ -132,9 +131,9 @@ class Commands(Machine):
         self.assertEqual(report["facts"]["toolkits"][0]["version"], "12.4.131")
 
     def test_redaction_hides_the_user_in_either_style_of_path(self):
-        self.variables["WINEPATH"] = r"C:\Users\Jane Doe\bin"
-        self.assertIn("Jane Doe", self.gpucheck("--no-bench", "--json").stdout)
-        self.assertNotIn("Jane", self.gpucheck("--no-bench", "--json", "--redact").stdout)
+        self.variables["WINEPATH"] = r"C:\Users\Private Name\bin"
+        self.assertIn("Private Name", self.gpucheck("--no-bench", "--json").stdout)
+        self.assertNotIn("Private", self.gpucheck("--no-bench", "--json", "--redact").stdout)
 
     def test_ctrl_c_ends_it_with_a_report(self):
         variables = self.variables | {"FAKE_CUDA_FAULT": "hang"}
@@ -245,6 +244,12 @@ class Benchmarks(Machine):
         self.assertTrue(report["benchmarks"])
         self.assertTrue(all(one["verified"] for one in report["benchmarks"]))
 
+    def test_a_launch_near_the_watchdog_is_refused(self):
+        arguments = ("--precision", "fp16", "--size", "2048", "--sustain", "0", "--timeout", "9999")
+        report = self.report("bench", *arguments, FAKE_FREE_MIB="64", FAKE_SMS="1")
+        self.assertIn("Windows resets a GPU", json.dumps(report["skipped"]))
+        self.assertEqual(report["benchmarks"], [])
+
     def test_stress_stays_clear_of_system_memory_unless_under_tcc(self):
         for model, percent in (("0", 50), ("1", 97)):
             variables = {"FAKE_DRIVER_MODEL": model, "FAKE_FREE_MIB": "40"}
@@ -261,7 +266,9 @@ class Benchmarks(Machine):
 class Toolkits(Machine):
     def install(self, folder, version):
         self.cast(f"{folder}/bin/nvcc.exe", f"out=Cuda compilation tools, release x, V{version}")
-        self.write(f"{folder}/include/crt/host_config.h", "#if _MSC_VER < 1910 || _MSC_VER >= 1940\n")
+        self.write(
+            f"{folder}/include/crt/host_config.h", "#if _MSC_VER < 1910 || _MSC_VER >= 1940\n"
+        )
 
     def test_they_are_found_on_path_by_variable_and_in_program_files(self):
         self.install("a", "12.3.107")
@@ -278,7 +285,9 @@ class Toolkits(Machine):
         self.install("cuda", "12.3.107")
         self.put_on_path("cuda/bin", "vc")
         for version, expected in (("19.39", []), ("19.40", ["warning:compiler-unsupported"])):
-            self.cast("vc/cl.exe", f"err=用于 x64 的 Microsoft (R) C/C++ 优化编译器 {version}.33811 版")
+            self.cast(
+                "vc/cl.exe", f"err=用于 x64 的 Microsoft (R) C/C++ 优化编译器 {version}.33811 版"
+            )
             report = self.check()
             self.assertEqual(report["facts"]["host"]["compiler"]["version"], version)
             self.assertEqual(problems(report), expected)
@@ -286,7 +295,9 @@ class Toolkits(Machine):
     def test_visual_studio_counts_only_if_there_is_one(self):
         def install(edition, toolset):
             vc = WINE.drive / "Program Files/Microsoft Visual Studio" / edition / "VC"
-            self.write(vc / "Auxiliary/Build/Microsoft.VCToolsVersion.default.txt", toolset + "\r\n")
+            self.write(
+                vc / "Auxiliary/Build/Microsoft.VCToolsVersion.default.txt", toolset + "\r\n"
+            )
             self.write(vc / f"Tools/MSVC/{toolset}/bin/Hostx64/x64/cl.exe")
 
         install("2022/Community", "14.44.35207")
@@ -333,7 +344,9 @@ class Pythons(Machine):
             python = self.python("--python", self.name("project"))
             self.assertEqual((python["kind"], len(python["packages"])), (kind, packages))
         self.put_on_path("project/.venv/Scripts", "py")
-        self.assertEqual(self.python()["executable"], self.shown("project/.venv/Scripts/python.exe"))
+        self.assertEqual(
+            self.python()["executable"], self.shown("project/.venv/Scripts/python.exe")
+        )
 
     def test_conda(self):
         self.install("env")

@@ -15,15 +15,16 @@ namespace {
 std::optional<std::string> read_up_to(HANDLE file, std::size_t limit) {
   std::string bytes;
   std::array<char, 16384> buffer{};
-  while (bytes.size() < limit) {
+  // An empty write to a pipe arrives as an empty read, as does the end of some pipes.
+  const int empty_reads_at_end = ::GetFileType(file) == FILE_TYPE_PIPE ? 64 : 1;
+  for (int empty_reads = 0; bytes.size() < limit && empty_reads < empty_reads_at_end;) {
     const auto size = static_cast<DWORD>(std::min(buffer.size(), limit - bytes.size()));
     DWORD count = 0;
     if (!::ReadFile(file, buffer.data(), size, &count, nullptr)) {
       if (::GetLastError() == ERROR_BROKEN_PIPE) break;
       return std::nullopt;
     }
-    // An empty write to a pipe arrives as an empty read.
-    if (count == 0 && ::GetFileType(file) != FILE_TYPE_PIPE) break;
+    empty_reads = count == 0 ? empty_reads + 1 : 0;
     bytes.append(buffer.data(), count);
   }
   return bytes;
