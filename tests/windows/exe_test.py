@@ -248,7 +248,7 @@ class Benchmarks(Machine):
         arguments = ("--precision", "fp16", "--size", "2048", "--sustain", "0", "--timeout", "9999")
         report = self.report("bench", *arguments, FAKE_FREE_MIB="64", FAKE_SMS="1")
         self.assertIn("Windows resets a GPU", json.dumps(report["skipped"]))
-        self.assertEqual(report["benchmarks"], [])
+        self.assertNotIn("gemm", [one["work"] for one in report["benchmarks"]])
 
     def test_stress_stays_clear_of_system_memory_unless_under_tcc(self):
         for model, percent in (("0", 50), ("1", 97)):

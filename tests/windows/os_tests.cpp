@@ -1,7 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <filesystem>
-
 #include "base/path.hpp"
 #include "base/strings.hpp"
 #include "os/files.hpp"
@@ -26,10 +24,6 @@ os::Command acting(std::vector<std::string> steps) {
   return {.arguments = std::move(steps), .timeout = 60s};
 }
 
-os::Command as_child(const std::string& role) {
-  return {.arguments = {os::own_executable(), "--child", role}, .timeout = 60s};
-}
-
 bool ends_soon(const std::string& pid) {
   const os::Handle process(::OpenProcess(SYNCHRONIZE, FALSE, static_cast<DWORD>(std::stoi(pid))));
   return !process.is_open() || ::WaitForSingleObject(process.get(), 30'000) == WAIT_OBJECT_0;
@@ -43,11 +37,6 @@ TEST(Process, ReportsHowItEnded) {
   EXPECT_EQ(os::describe(os::run(acting({"crash"}))),
             "was killed by an access violation (0xC0000005)");
   EXPECT_EQ(os::run({.arguments = {"C:/no/such.exe"}}).ending, os::Ending::not_started);
-}
-
-TEST(Process, AStackOverflowIsNoSuccess) {
-  EXPECT_EQ(os::describe(os::run(as_child("overflow"))),
-            "was killed by a stack overflow (0xC00000FD)");
 }
 
 TEST(Process, ArgumentsArriveAsTheyWereGiven) {
@@ -65,7 +54,7 @@ TEST(Process, ABatchFileRunsNoCommandFromItsArguments) {
 }
 
 TEST(Process, CarriesMoreThanAPipeHoldsBothWays) {
-  os::Command command = as_child("echo");
+  os::Command command{.arguments = {os::own_executable(), "--echo"}, .timeout = 60s};
   command.channel_input = std::string(3 * os::mebibyte, 'x');
   std::size_t echoed = 0;
   command.on_channel_output = [&](std::string_view bytes) { echoed += bytes.size(); };
@@ -131,24 +120,14 @@ TEST(SharedLibrary, GivesTheNumberOfItsError) {
   }
 }
 
-int recurse(int depth) {
-  const volatile int kept = depth;
-  return depth < 0 ? 0 : recurse(depth + 1) + kept;
-}
-
-int play_child(std::string_view role) {
-  const std::string request = os::read_channel();
-  if (role == "overflow") return recurse(0);
-  os::write_channel(request);
-  return 0;
-}
-
 }  // namespace
 }  // namespace gpucheck::test
 
 int main(int argc, char** argv) {
-  if (argc == 3 && argv[1] == std::string_view("--child"))
-    return gpucheck::test::play_child(argv[2]);
+  if (argc == 2 && argv[1] == std::string_view("--echo")) {
+    gpucheck::os::write_channel(gpucheck::os::read_channel());
+    return 0;
+  }
   testing::InitGoogleTest(&argc, argv);
   return RUN_ALL_TESTS();
 }

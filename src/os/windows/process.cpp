@@ -125,8 +125,6 @@ Outcome run(const Command& command) {
 }
 
 std::string read_channel() {
-  ULONG room_after_overflow = 65536;
-  ::SetThreadStackGuarantee(&room_after_overflow);
   ::SetUnhandledExceptionFilter(die_at_once);
   std::string bytes;
   std::array<char, 16384> buffer{};
