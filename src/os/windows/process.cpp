@@ -93,6 +93,7 @@ const std::array<HANDLE, 2>& channel() {
   static const std::array<HANDLE, 2> ends = [] {
     const auto numbers = split(get_env(channel_variable).value_or(""), ',');
     const auto handle = [](const std::string& number) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
       return reinterpret_cast<HANDLE>(parse_integer(number).value_or(0));
     };
     return std::array{handle(numbers.front()), handle(numbers.back())};
