@@ -14,6 +14,7 @@
 #include "gpucheck/installation.hpp"
 #include "gpucheck/message.hpp"
 #include "gpucheck/process.hpp"
+#include "gpucheck/project.hpp"
 #include "gpucheck/stress_results.hpp"
 
 namespace gpucheck {
@@ -88,6 +89,7 @@ struct Facts {
   std::vector<MemoryTest> memory_tests{};
   std::vector<PeerCopy> peer_copies{};
   std::vector<Extension> extensions{};
+  std::vector<Project> projects{};
 };
 
 }  // namespace gpucheck

@@ -41,6 +41,12 @@ struct SourcePlace {
   int line = 0;  ///< From 1.
 };
 
+/// Lines to put in place of one line of a file. None deletes it.
+struct LineEdit {
+  SourcePlace place;
+  std::vector<std::string> lines;
+};
+
 struct Finding {
   std::string code;
   Severity severity = Severity::error;
@@ -51,6 +57,7 @@ struct Finding {
   FindingSubject subject{};
   FindingDetails details{};
   std::optional<SourcePlace> place{};
+  std::vector<LineEdit> edits{};  ///< The first fix, where it changes a project's files.
 };
 
 /// A finding code's entry in the registry.

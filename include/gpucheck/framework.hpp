@@ -67,6 +67,8 @@ struct Framework {
   /// One of its own files that cannot be used.
   std::optional<LibraryFile> damaged_file;
   std::optional<FrameworkRun> run;
+  /// The file of one of Facts::projects, if it is not installed but asked for there.
+  std::optional<std::string> project{};
 };
 
 /// The conclusion about one of Facts::frameworks.
@@ -81,6 +83,7 @@ struct FrameworkOutlook {
   std::optional<std::string> remark;        ///< Why not, or on what condition.
   std::optional<std::string> stopped_by{};  ///< The code of an error that may stop it running.
   bool doubtful = false;                    ///< Its files are absent, or no such build can exist.
+  std::optional<std::string> project{};     ///< As Framework::project.
 };
 
 /// What to give a build system so that its code suits this machine's GPUs.

@@ -3,12 +3,10 @@
 #include "app/judge.hpp"
 #include "app/progress.hpp"
 #include "gpu/bench/benchmark.hpp"
-#include "gpucheck/error.hpp"
 #include "model/library_names.hpp"
 #include "os/system.hpp"
 #include "probe/gpus.hpp"
 #include "probe/kernel_log.hpp"
-#include "rules/would_work.hpp"
 
 namespace gpucheck {
 namespace {
@@ -68,20 +66,6 @@ Report run_devices(ProbeOptions options, const Tables& tables) {
     }
   }
   return judge(std::move(facts), tables);
-}
-
-Report run_compat(const Description& description, const Tables& tables) {
-  Facts facts = facts_of(description, tables);
-  if (facts.devices.empty() && !facts.driver.version && !facts.driver.cuda &&
-      facts.toolkits.empty() && facts.libraries.empty() && !facts.python && !facts.host.compiler &&
-      !facts.host.os) {
-    throw InputError(
-        "compat needs a set-up to judge, such as --gpu 'RTX 4090' or --driver 550 (see gpucheck "
-        "compat --help)");
-  }
-  Report report = judge(std::move(facts), tables);
-  report.would_work = what_would_work(report, tables);
-  return report;
 }
 
 }  // namespace gpucheck

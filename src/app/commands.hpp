@@ -6,7 +6,6 @@
 
 #include "gpucheck/bench.hpp"
 #include "gpucheck/report.hpp"
-#include "input/description.hpp"
 #include "probe/probe.hpp"
 
 // What each command does. They throw InputError for input that they cannot use.
@@ -26,6 +25,5 @@ struct InspectOptions {
                                 double seconds, const Tables& tables);
 [[nodiscard]] Report run_devices(ProbeOptions options, const Tables& tables);
 [[nodiscard]] Report run_inspect(const InspectOptions& options, const Tables& tables);
-[[nodiscard]] Report run_compat(const Description& description, const Tables& tables);
 
 }  // namespace gpucheck

@@ -1,9 +1,9 @@
 #include <memory>
 
-#include "app/judge.hpp"
+#include "app/projects.hpp"
+#include "base/strings.hpp"
 #include "cli/command.hpp"
 #include "input/log.hpp"
-#include "input/paste.hpp"
 #include "os/files.hpp"
 
 namespace gpucheck::cli {
@@ -25,7 +25,8 @@ Command add_read(CLI::App& root) {
               inputs.push_back(
                   {file == "-" ? "standard input" : file, os::read_input(file, max_log_bytes)});
             }
-            return judge_again(read_texts(std::move(inputs), tables), tables);
+            // What is pasted must not choose files of this machine to open.
+            return run_read(std::move(inputs), !includes(*files, "-"), tables);
           }};
 }
 

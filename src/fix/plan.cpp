@@ -162,7 +162,8 @@ std::vector<Finding> with_planned_fixes(std::vector<Diagnosis> diagnoses, const 
     findings.push_back({code_name(diagnosis.code), diagnosis.severity, std::move(diagnosis.title),
                         std::move(diagnosis.evidence),
                         fix_lines(diagnosis.fix, live[findings.size()], shared, facts),
-                        diagnosis.subject, diagnosis.details, diagnosis.place});
+                        diagnosis.subject, diagnosis.details, diagnosis.place,
+                        std::move(diagnosis.edits)});
   }
   return findings;
 }

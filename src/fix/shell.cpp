@@ -10,16 +10,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-std::string spec_text(const PackageSpec& spec, Repository from) {
-  const std::string name = spec.name + (spec.extras ? "[" + *spec.extras + "]" : "");
-  if (spec.build) return fmt::format("{}={}={}", name, spec.exactly.value_or("*"), *spec.build);
-  if (spec.exactly) return name + (from == Repository::conda ? "=" : "==") + *spec.exactly;
-  Words limits;
-  if (spec.at_least) limits.push_back(">=" + spec.at_least->str());
-  if (spec.below) limits.push_back("<" + spec.below->str());
-  return name + join(limits, ",");
-}
-
 /// `present` with the edit made.
 Words edited(const EditPath& edit, Words present) {
   for (std::string& entry : present) {
@@ -146,6 +136,16 @@ class Shell {
 };
 
 }  // namespace
+
+std::string spec_text(const PackageSpec& spec, Repository from) {
+  const std::string name = spec.name + (spec.extras ? "[" + *spec.extras + "]" : "");
+  if (spec.build) return fmt::format("{}={}={}", name, spec.exactly.value_or("*"), *spec.build);
+  if (spec.exactly) return name + (from == Repository::conda ? "=" : "==") + *spec.exactly;
+  Words limits;
+  if (spec.at_least) limits.push_back(">=" + spec.at_least->str());
+  if (spec.below) limits.push_back("<" + spec.below->str());
+  return name + join(limits, ",");
+}
 
 std::string shell_line(const Action& action, const Facts& facts) {
   return std::visit(Shell(facts), action);

@@ -149,8 +149,9 @@ Answers python(const Report& report, const Tables& /*tables*/, std::string_view 
 // While an image is built there is no GPU, and a CUDA build is all that can be asked for.
 std::optional<std::string> why_not_on_gpu(const Report& report, const Framework& framework) {
   if (framework.gpu_build == false) return "built without CUDA";
-  const auto outlook =
-      std::ranges::find(report.frameworks, framework.name, &FrameworkOutlook::name);
+  const auto outlook = std::ranges::find_if(report.frameworks, [&](const FrameworkOutlook& item) {
+    return item.name == framework.name && item.project == framework.project;
+  });
   if (outlook == report.frameworks.end() || outlook->uses_gpu != false) return std::nullopt;
   if (!suggests_gpu(report.facts)) return std::nullopt;
   return "will not use the GPU";

@@ -72,23 +72,6 @@ void require_known(std::string_view text, const Spec& spec, const FrameworkTable
   }
 }
 
-void apply(const Spec& spec, const FrameworkKind& kind, Framework& framework) {
-  if (spec.version.empty()) framework.version.reset();
-  if (kind.cpu_by_default) {
-    // JAX names its builds by extras, and "-local" or "_local" leaves the libraries to the system.
-    if (spec.extras.starts_with("cuda")) {
-      framework.tag = spec.extras;
-      framework.gpu_build = true;
-    }
-    if (!framework.tag) framework.gpu_build = false;
-    if (framework.tag && spec.name == kind.name) {
-      framework.with_wheels = !framework.tag->ends_with("local");
-    }
-  }
-  if (spec.extras.ends_with("local")) return;
-  if (contains(spec.extras, "cuda") || contains(spec.extras, "ctk")) framework.with_wheels = true;
-}
-
 }  // namespace
 
 void describe_frameworks(Facts& facts, const std::vector<std::string>& specs,
@@ -106,8 +89,9 @@ void describe_frameworks(Facts& facts, const std::vector<std::string>& specs,
   }
   facts.frameworks = frameworks_among(packages, tables);
   for (Framework& framework : facts.frameworks) {
-    apply(*std::ranges::find(parsed, *framework.package, &Spec::name), *tables.kind(framework.name),
-          framework);
+    const FrameworkKind& kind = *tables.kind(framework.name);
+    apply_extras(framework, kind,
+                 std::ranges::find(parsed, *framework.package, &Spec::name)->extras);
   }
 }
 

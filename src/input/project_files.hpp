@@ -5,7 +5,8 @@
 
 #include "gpucheck/installation.hpp"
 
-// What requirements.txt and environment.yml say beyond a list of packages.
+// What a requirements.txt or environment.yml says when it is quoted within a longer text. Whole
+// files go to src/project.
 namespace gpucheck {
 
 /// The pins of an environment.yml that name no build, such as "- pytorch=2.5.1".

@@ -15,6 +15,7 @@ GPUCHECK_JSON(Architecture, compute_capability, name, tegra, first_cuda, last_cu
               last_driver_branch, needs_open_kernel_module, cores_per_sm, unverified)
 GPUCHECK_JSON(CudnnBuild, first, last, min_cuda, max_cuda, min_compute_capability,
               max_compute_capability, unverified)
+GPUCHECK_JSON(CudaImage, cuda, cudnn, word, systems)
 GPUCHECK_JSON(CudnnDefect, version, fixed_in, effect, borrows_from)
 GPUCHECK_JSON(JetsonRelease, l4t, jetpack, cuda, cudnn)
 
@@ -44,7 +45,8 @@ CudaTables read_cuda_tables(const TableSource& source) {
           .architectures = sorted_rows(source, "architectures", &Architecture::compute_capability),
           .cudnn = sorted_rows(source, "cudnn", &CudnnBuild::first),
           .jetson = sorted_rows(source, "jetson", &JetsonRelease::l4t),
-          .cudnn_defects = source.rows<CudnnDefect>("cudnn_defects")};
+          .cudnn_defects = source.rows<CudnnDefect>("cudnn_defects"),
+          source.rows<CudaImage>("images")};
 }
 
 Version cuda_series(const Version& cuda) {

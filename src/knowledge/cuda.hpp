@@ -97,6 +97,14 @@ struct JetsonRelease {
   std::optional<Version> cudnn;
 };
 
+/// A release of the nvidia/cuda image that has a variant with cuDNN.
+struct CudaImage {
+  Version cuda;
+  Version cudnn;
+  std::string word;  ///< For cuDNN, in the tag.
+  std::vector<std::string> systems;
+};
+
 /// Each table is sorted, oldest first.
 struct CudaTables {
   std::vector<CudaRelease> releases;
@@ -105,6 +113,7 @@ struct CudaTables {
   std::vector<CudnnBuild> cudnn;
   std::vector<JetsonRelease> jetson;
   std::vector<CudnnDefect> cudnn_defects;
+  std::vector<CudaImage> images;
 
   // Null or empty for what the tables do not list.
   [[nodiscard]] const CudaRelease* release(const Version& cuda) const;

@@ -17,9 +17,10 @@ GPUCHECK_JSON(FrameworkKind, name, title, packages, cpu_packages, companions, co
               build_file, cuda_key, kernels, binaries, opens, opens_on_use, preloads,
               preloads_since, preload_call, retries_with_wheels, retries_with_toolkit, libraries,
               namespaces, functions, release_numbers)
+GPUCHECK_JSON(PackageSeries, first, last, framework)
 GPUCHECK_JSON(PackageHint, package, module, opens, needs_toolkit, tools, precompiled_by,
               picks_file_by_cuda, file_variable, compares_cuda, compares_cuda_minor_until,
-              last_cuda, strict_pin)
+              last_cuda, strict_pin, decides, series)
 GPUCHECK_JSON(FrameworkBuild, framework, first, last, tag, package, cuda, min_cuda, cudnn, cubins,
               aarch64_cubins, ptx, ptx_fails_from, min_compute_capability, max_compute_capability,
               platforms, pypi, index, bundles, extras, max_python, unverified, min_python,

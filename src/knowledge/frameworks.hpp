@@ -52,6 +52,14 @@ struct FrameworkKind {
   std::size_t release_numbers = 3;      ///< How many a whole version has.
 };
 
+/// The releases of a package from `first` to `last` need those of its framework from `framework`
+/// on, minor for minor.
+struct PackageSeries {
+  Version first;
+  Version last;
+  Version framework;
+};
+
 /// What the files of a package that is no framework cannot show.
 struct PackageHint {
   std::string package;
@@ -68,6 +76,9 @@ struct PackageHint {
   std::optional<Version> last_cuda;  ///< The newest whose index of its framework has it.
   /// On another release than it pins, its C++ files fail although no symbol is missing.
   bool strict_pin = false;
+  std::optional<std::string>
+      decides;  ///< The framework that it brings, at a release of its choosing.
+  std::vector<PackageSeries> series;
 };
 
 /// One GPU build of the releases from `first` to `last`.

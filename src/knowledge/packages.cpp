@@ -190,4 +190,23 @@ std::vector<Framework> frameworks_among(const std::vector<Package>& packages,
   return frameworks;
 }
 
+void apply_extras(Framework& framework, const FrameworkKind& kind, std::string_view extras) {
+  if (framework.version && framework.version->starts_with('+')) framework.version.reset();
+  std::string extra;
+  for (const std::string& name : split(extras, ',')) {
+    if (contains(name, "cuda") || name == "ctk") extra = name;
+  }
+  if (kind.cpu_by_default) {
+    // JAX names its builds by extras, and "-local" or "_local" leaves the libraries to the system.
+    if (extra.starts_with("cuda")) {
+      framework.tag = extra == "cuda" ? "cuda12" : extra;
+      framework.gpu_build = true;
+    }
+    if (!framework.tag) framework.gpu_build = false;
+    if (framework.tag && (framework.package == kind.name || !extra.empty()))
+      framework.with_wheels = !framework.tag->ends_with("local");
+  }
+  if (!extra.empty() && !extra.ends_with("local")) framework.with_wheels = true;
+}
+
 }  // namespace gpucheck

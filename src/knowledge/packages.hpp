@@ -55,5 +55,7 @@ inline constexpr int first_cuda_with_wheels = 11;
 /// One entry for each framework in a pip or conda list. Names must be normalised.
 [[nodiscard]] std::vector<Framework> frameworks_among(const std::vector<Package>& packages,
                                                       const FrameworkTables& tables);
+/// For a framework that is asked for, not installed: what extras such as "and-cuda,other" bring.
+void apply_extras(Framework& framework, const FrameworkKind& kind, std::string_view extras);
 
 }  // namespace gpucheck

@@ -64,7 +64,9 @@ class MarkerReader {
     if (relation == "in") return contains(*right, *left) != negated;
     const auto version = Version::parse(*left);
     if (version) return clause_allows(fmt::format("{}{}", relation, *right), *version);
-    return (*left == *right) == (relation != "!=");
+    // Several extras can be on at once.
+    const bool equal = includes(split(*left, ','), *right) || includes(split(*right, ','), *left);
+    return equal == (relation != "!=");
   }
 
   std::optional<std::string> operand() {

@@ -31,6 +31,9 @@ struct Diagnosis {
   bool vague = false;
   /// Other subjects that this fault can make fail.
   std::vector<FindingSubject> harms;
+  /// It is about the environment that the file at `place` describes, and no other.
+  bool in_project = false;
+  std::vector<LineEdit> edits;
 };
 
 /// What rules emit into. They do not read what other rules have emitted.

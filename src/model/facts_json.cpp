@@ -47,7 +47,13 @@ GPUCHECK_JSON(MessageEvent, kind, captures, gpu, time, count, quote, text, place
 GPUCHECK_JSON(UnknownError, text, place, count, about_gpu, secondary, others_before)
 GPUCHECK_JSON(FrameworkRun, outcome, device, detail, cuda, cudnn, libraries, events)
 GPUCHECK_JSON(Framework, name, version, package, tag, path, gpu_build, built_cuda, built_cudnn,
-              device_code, dependencies, installer, with_wheels, damaged_file, run)
+              device_code, dependencies, installer, with_wheels, damaged_file, run, project)
+GPUCHECK_JSON_ENUM(LineStyle, "fixed", "own_line", "list_item", "shell_word", "version_only",
+                   "image")
+GPUCHECK_JSON(ProjectLine, place, text, offset, length, style)
+GPUCHECK_JSON(ProjectPackage, package, asked, assumed, lines, index, wanted_by)
+GPUCHECK_JSON(ProjectImage, name, line, cuda, cudnn, flavour, system)
+GPUCHECK_JSON(Project, file, python, python_assumed, packages, image, complete)
 GPUCHECK_JSON_ENUM(FrameworkInterface, "none", "c", "cpp", "cpp_old_abi")
 GPUCHECK_JSON(ExtensionFile, binary, size, uses, missing_symbols, named)
 GPUCHECK_JSON_ENUM(ToolKind, "c_compiler", "cpp_compiler", "c_headers", "python_headers", "nvcc",
@@ -81,6 +87,6 @@ GPUCHECK_JSON_ENUM(Source, "probe", "description", "paste", "inspection")
 GPUCHECK_JSON(Facts, source, host, driver, devices, toolkits, libraries, python, frameworks,
               binaries, messages, readings, failures, unmeasured, events, process, unknown_errors,
               failed_tools, unreadable, user_names, host_names, interrupted, kernel_log, stressed,
-              stress_runs, memory_tests, peer_copies, extensions)
+              stress_runs, memory_tests, peer_copies, extensions, projects)
 
 }  // namespace gpucheck

@@ -133,6 +133,10 @@ constexpr auto registry = std::to_array<CodeInfo>({
     {"framework-os-unsupported", "Frameworks", "The framework has no GPU build for this system",
      "TensorFlow after 2.10 and JAX do not use the GPU on native Windows.",
      "Use WSL 2, or a release that supports this system."},
+    {"python-unsupported", "Frameworks", "The release has no wheel for this Python",
+     "A project pins a release of a framework that is older or newer than its Python allows, so "
+     "the installer will find nothing to install.",
+     "Ask for a release that supports this Python, or use another Python."},
     {"extension-mismatch", "Frameworks", "A compiled package does not fit its framework",
      "A package such as flash-attn, xformers or torchvision was built for another release, C++ ABI "
      "or CUDA of the framework that is installed.",

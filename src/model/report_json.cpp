@@ -44,7 +44,8 @@ GPUCHECK_JSON_ENUM(SubjectKind, "machine", "driver", "gpu", "toolkit", "file", "
                    "variable", "message")
 GPUCHECK_JSON(FindingSubject, kind, name)
 GPUCHECK_JSON(FindingDetails, needed, found, libraries, device, nodes)
-GPUCHECK_JSON(Finding, code, severity, title, evidence, fix, subject, details, place)
+GPUCHECK_JSON(LineEdit, place, lines)
+GPUCHECK_JSON(Finding, code, severity, title, evidence, fix, subject, details, place, edits)
 GPUCHECK_JSON(RequirementResult, expression, met, found)
 GPUCHECK_JSON(Difference, subject, reference, value)
 GPUCHECK_JSON(NodeGroup, nodes, problems, differences, failed)
@@ -52,7 +53,7 @@ GPUCHECK_JSON(SpeedDifference, node, device, benchmark, unit, reference, value)
 GPUCHECK_JSON(Comparison, reports, users, groups, speeds_compared, speeds, repeats)
 GPUCHECK_JSON(ExtensionOutlook, name, version, problem)
 GPUCHECK_JSON(FrameworkOutlook, name, version, uses_gpu, cuda, cudnn, basis, remark, stopped_by,
-              doubtful)
+              doubtful, project)
 GPUCHECK_JSON_ENUM(CodeFit, "machine_code", "machine_code_and_ptx", "ptx", "in_part", "ptx_too_new",
                    "no_code")
 GPUCHECK_JSON(FileCoverage, path, compute_capability, fit)

@@ -20,22 +20,6 @@ void write_python(Page& page, const Facts& facts) {
                            : ""));
 }
 
-std::string summary(const FrameworkOutlook& outlook, const std::optional<WatchedProcess>& process) {
-  std::string text = "GPU use unknown";
-  if (outlook.uses_gpu) text = *outlook.uses_gpu ? "GPU" : "CPU";
-  if (outlook.uses_gpu == true && process && process->used_gpu != true) text = "can use the GPU";
-  // After an error it may not run at all, on either.
-  if (outlook.uses_gpu == false && outlook.stopped_by) text = "not on the GPU";
-  // What was seen outranks a doubt.
-  const bool seen = process && !outlook.uses_gpu;
-  std::vector<std::string> parts{seen ? "imported" : text};
-  if (outlook.cuda) parts.push_back("CUDA " + outlook.cuda->str());
-  if (outlook.cudnn) parts.push_back("cuDNN " + outlook.cudnn->str());
-  text = join(parts, ", ");
-  if (outlook.version) text = *outlook.version + ": " + text;
-  return outlook.remark && !seen ? fmt::format("{} ({})", text, *outlook.remark) : text;
-}
-
 void write_libraries(Page& page, const Framework& framework) {
   if (framework.run && !framework.run->libraries.empty()) {
     for (const std::string& path : framework.run->libraries) page.row("", "used " + path, Ink::dim);
@@ -73,11 +57,29 @@ void write_extensions(Page& page, const Report& report) {
 
 }  // namespace
 
+std::string outlook_text(const FrameworkOutlook& outlook,
+                         const std::optional<WatchedProcess>& process) {
+  std::string text = "GPU use unknown";
+  if (outlook.uses_gpu) text = *outlook.uses_gpu ? "GPU" : "CPU";
+  if (outlook.uses_gpu == true && process && process->used_gpu != true) text = "can use the GPU";
+  // After an error it may not run at all, on either.
+  if (outlook.uses_gpu == false && outlook.stopped_by) text = "not on the GPU";
+  // What was seen outranks a doubt.
+  const bool seen = process && !outlook.uses_gpu;
+  std::vector<std::string> parts{seen ? "imported" : text};
+  if (outlook.cuda) parts.push_back("CUDA " + outlook.cuda->str());
+  if (outlook.cudnn) parts.push_back("cuDNN " + outlook.cudnn->str());
+  text = join(parts, ", ");
+  if (outlook.version) text = *outlook.version + ": " + text;
+  return outlook.remark && !seen ? fmt::format("{} ({})", text, *outlook.remark) : text;
+}
+
 void write_frameworks(Page& page, const Report& report) {
   write_python(page, report.facts);
   const auto& frameworks = report.facts.frameworks;
   for (const FrameworkOutlook& outlook : report.frameworks) {
-    page.row(outlook.name, summary(outlook, report.facts.process));
+    if (outlook.project) continue;
+    page.row(outlook.name, outlook_text(outlook, report.facts.process));
     const auto framework = std::ranges::find(frameworks, outlook.name, &Framework::name);
     if (page.style().verbose && framework != frameworks.end()) write_libraries(page, *framework);
   }

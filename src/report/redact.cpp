@@ -14,10 +14,10 @@ namespace {
 
 // These hold gpucheck's own words, which a user's name may happen to equal.
 constexpr auto keyword_fields = std::to_array<std::string_view>(
-    {"code",   "severity",  "command",    "source",       "kind", "outcome",
-     "engine", "precision", "mode",       "unit",         "work", "stage",
-     "cause",  "verdict",   "found_by",   "origin",       "os",   "throttle_reasons",
-     "topic",  "fit",       "stopped_by", "saved_command"});
+    {"code",   "severity",  "command",    "source",        "kind", "outcome",
+     "engine", "precision", "mode",       "unit",          "work", "stage",
+     "cause",  "verdict",   "found_by",   "origin",        "os",   "throttle_reasons",
+     "topic",  "fit",       "stopped_by", "saved_command", "style"});
 
 // Going through JSON reaches every string, those of fields yet to be added included.
 template <class Visit>

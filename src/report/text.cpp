@@ -10,6 +10,7 @@
 #include "report/devices.hpp"
 #include "report/frameworks.hpp"
 #include "report/process.hpp"
+#include "report/projects.hpp"
 #include "report/stack.hpp"
 #include "report/stress.hpp"
 #include "report/summary.hpp"
@@ -89,6 +90,7 @@ std::string write_text(const Report& report, const TextStyle& style) {
     write_stack(page, report);
     write_frameworks(page, report);
   }
+  write_projects(page, report);
   write_benchmarks(page, report);
   write_stress_results(page, report.facts);
   if (!report.facts.process || style.verbose) write_binaries(page, report);
@@ -96,7 +98,8 @@ std::string write_text(const Report& report, const TextStyle& style) {
   write_gates(page, report);
   write_skipped(page, report.skipped);
   for (const Finding& finding : report.findings) write_finding(page, finding);
-  if (report.would_work) write_would_work(page, *report.would_work);
+  if (report.would_work && (report.facts.projects.empty() || style.verbose))
+    write_would_work(page, *report.would_work);
   write_acceptance(page, report);
   write_verdict(page, report);
   return page.str();

@@ -74,8 +74,13 @@ std::optional<Provided> relation_to_message(const Diagnosis& cause, const Diagno
   return message.vague && is_error ? std::optional(Provided::always) : std::nullopt;
 }
 
+bool are_of_two_projects(const Diagnosis& one, const Diagnosis& other) {
+  return one.in_project && other.in_project && one.place->file != other.place->file;
+}
+
 /// When `cause` accounts for `effect`, if it can at all.
 std::optional<Provided> relation(const Diagnosis& cause, const Diagnosis& effect, bool came_first) {
+  if (are_of_two_projects(cause, effect)) return std::nullopt;
   if (const auto provided = came_first ? relation_to_message(cause, effect) : std::nullopt)
     return provided;
   const auto bears_on_effect = [&](const FindingSubject& subject) {
@@ -121,7 +126,8 @@ void merge_repeats(std::vector<Diagnosis>& found) {
   for (Diagnosis& next : found) {
     const auto same = std::ranges::find_if(kept, [&](const Diagnosis& earlier) {
       return earlier.code == next.code && earlier.subject == next.subject &&
-             earlier.details == next.details && earlier.explained_by == next.explained_by;
+             earlier.details == next.details && earlier.explained_by == next.explained_by &&
+             !are_of_two_projects(earlier, next);
     });
     if (same == kept.end()) {
       kept.push_back(std::move(next));

@@ -1,5 +1,6 @@
 #include "rules/judge.hpp"
 
+#include "base/strings.hpp"
 #include "fix/plan.hpp"
 #include "rules/consequences.hpp"
 #include "rules/display.hpp"
@@ -12,6 +13,7 @@
 #include "rules/packages/extensions.hpp"
 #include "rules/packages/fix_limits.hpp"
 #include "rules/process.hpp"
+#include "rules/project/projects.hpp"
 #include "rules/software/binaries.hpp"
 #include "rules/system/driver.hpp"
 #include "rules/system/environment.hpp"
@@ -30,6 +32,7 @@ Report apply_rules(Facts facts, const Tables& tables, const LoggedEvents& logged
   check_driver(facts, tables, findings);
   check_environment(facts, findings);
   auto frameworks = check_frameworks(facts, tables, findings);
+  append(frameworks, check_projects(facts, tables, findings));
   auto extensions = check_extensions(facts, tables, findings);
   check_toolkit(facts, tables, findings);
   check_binaries(facts, tables.cuda, findings);

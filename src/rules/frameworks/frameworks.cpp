@@ -148,6 +148,7 @@ std::vector<FrameworkOutlook> check_frameworks(const Facts& facts, const Tables&
   const auto blocker = what_stops_cuda(facts, tables);
   std::vector<FrameworkOutlook> outlooks;
   for (const Framework& framework : facts.frameworks) {
+    if (framework.project) continue;
     if (tables.frameworks.kind(framework.name) == nullptr) {
       findings.skip(framework.name, "it is not a framework that I know");
       outlooks.push_back(

@@ -284,6 +284,17 @@ bool is_not_found(const Dependency& dependency) {
          !is_driver_library(dependency.soname);
 }
 
+Diagnosis absent_libraries(const FrameworkCheck& check, bool lacks_cuda) {
+  const std::string needs =
+      lacks_cuda ? "the libraries of " + cuda_needed(check, {0}) : cudnn_needed(check);
+  Fix fix = lacks_cuda ? get_cuda(check, needs, *check.consumer.cuda) : get_cudnn(check);
+  return {.code = Code::library_missing,
+          .subject = check.consumer.subject,
+          .title = fmt::format("{} needs {}, which neither the system nor a package brings",
+                               check.consumer.name, needs),
+          .fix = fix.alternatives.empty() ? check.consumer.other_build : fix};
+}
+
 void check_libraries(FrameworkCheck& check) {
   if (!check.framework.dependencies) return judge_supplies(check, supplies_from_versions(check));
   std::vector<Dependency> rest = *check.framework.dependencies;

@@ -41,6 +41,8 @@ struct Supplies {
 [[nodiscard]] Supplies supplies_from_files(FrameworkCheck& check,
                                            std::vector<Dependency>& dependencies);
 [[nodiscard]] Supplies supplies_from_versions(FrameworkCheck& check);
+/// library-missing, where nothing at all brings its CUDA, or else its cuDNN.
+[[nodiscard]] Diagnosis absent_libraries(const FrameworkCheck& check, bool lacks_cuda);
 /// Everything about the framework's libraries.
 void check_libraries(FrameworkCheck& check);
 /// cudnn-gpu-unsupported, for the cuDNN that check_libraries() found it to get.

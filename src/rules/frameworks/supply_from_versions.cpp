@@ -41,6 +41,11 @@ const InstalledCopy* choose_copy(const FrameworkCheck& check, const Copies& copi
   return accepted != nullptr || copies.empty() ? accepted : &copies.front();
 }
 
+/// Whether a copy that the facts do not list is absent.
+bool all_copies_are_known(const Facts& facts) {
+  return facts.source == Source::description && facts.python && facts.python->packages_complete;
+}
+
 Supply supply_of(const FrameworkCheck& check, const InstalledCopy* copy, const Copies& copies,
                  bool surely_gets_it) {
   if (copy == nullptr) return {};
@@ -50,9 +55,18 @@ Supply supply_of(const FrameworkCheck& check, const InstalledCopy* copy, const C
   const Facts& facts = check.facts;
   const bool wheels_unlisted = facts.source == Source::paste && knows_wheels(check) &&
                                !(facts.python && facts.python->packages_complete);
-  if (!surely_gets_it && facts.source != Source::probe && (copies.front().wheel || wheels_unlisted))
+  if (!surely_gets_it && facts.source != Source::probe && !all_copies_are_known(facts) &&
+      (copies.front().wheel || wheels_unlisted))
     supply.certainty = Certainty::doubtful;
   return supply;
+}
+
+void report_unknown(FrameworkCheck& check, bool cuda, bool cudnn) {
+  if ((cuda || cudnn) && all_copies_are_known(check.facts))
+    return check.findings.add(absent_libraries(check, cuda));
+  const std::string& name = check.consumer.name;
+  if (cudnn) check.findings.skip("cuDNN for " + name, "no cuDNN version is known");
+  if (cuda) check.findings.skip("CUDA for " + name, "no CUDA version is known");
 }
 
 Supplies borrowed_supplies(FrameworkCheck& check, const Copies& cudas, const Copies& cudnns) {
@@ -61,6 +75,7 @@ Supplies borrowed_supplies(FrameworkCheck& check, const Copies& cudas, const Cop
                                           [&](const Version& v) { return check.accepts_cuda(v); });
   Supplies supplies{supply_of(check, cuda, cudas, false)};
   bool from_wheels = cuda != nullptr && cuda->wheel;
+  bool lacks_cudnn = false;
   const auto fit = [&] {
     return (!supplies.cuda.version || check.accepts_cuda(*supplies.cuda.version)) &&
            (!supplies.cudnn.version || check.accepts_cudnn(*supplies.cudnn.version));
@@ -80,11 +95,9 @@ Supplies borrowed_supplies(FrameworkCheck& check, const Copies& cudas, const Cop
       supplies = {{torch->cuda}, {torch->cudnn}};
       from_wheels = true;
     }
-    if (!supplies.cudnn.version)
-      check.findings.skip("cuDNN for " + needs.name, "no cuDNN version is known");
+    lacks_cudnn = !supplies.cudnn.version;
   }
-  if (!supplies.cuda.version)
-    check.findings.skip("CUDA for " + needs.name, "no CUDA version is known");
+  report_unknown(check, !supplies.cuda.version, lacks_cudnn);
   if (const auto& version = supplies.cuda.version; version && check.accepts_cuda(*version))
     check.outlook.cuda = version->first(2);
   if (const auto& version = supplies.cudnn.version; version && check.accepts_cudnn(*version))

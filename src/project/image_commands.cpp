@@ -1,0 +1,247 @@
+#include "project/image_commands.hpp"
+
+#include <array>
+#include <utility>
+
+#include "base/characters.hpp"
+#include "base/path.hpp"
+#include "base/strings.hpp"
+#include "knowledge/packages.hpp"
+
+namespace gpucheck::project {
+namespace {
+
+using Words = std::vector<Word>;
+
+std::string program_of(const Word& word) {
+  const std::string name = file_name(word.text);
+  return name.starts_with("pip3") ? "pip" : name;
+}
+
+/// The value of an option, in either form.
+std::vector<std::string> values_of(const Words& words, std::string_view option) {
+  std::vector<std::string> values;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::string& text = words[index].text;
+    if (text == option && index + 1 < words.size()) values.push_back(words[index + 1].text);
+    if (text.starts_with(fmt::format("{}=", option)))
+      values.push_back(text.substr(option.size() + 1));
+  }
+  return values;
+}
+
+class ScriptReader {
+ public:
+  ScriptReader(Reading& reading, const SourceFile& file, StageState state)
+      : reading_(reading), file_(file), state_(std::move(state)) {}
+
+  void read(const Passage& script, int depth = 0) {
+    ShellWords shell(file_, script, state_.variables, true);
+    while (auto words = shell.next_command()) {
+      drop_lead(*words);
+      if (!words->empty()) read_command(*words, depth);
+    }
+  }
+
+ private:
+  /// Keywords, assignments and RUN's own options.
+  void drop_lead(Words& words) {
+    constexpr std::array openers{"if", "case", "for", "while", "until"};
+    constexpr std::array closers{"fi", "esac", "done"};
+    constexpr std::array others{"run",    "then", "else", "elif", "do",
+                                "export", "env",  "sudo", "{",    "!"};
+    auto word = words.begin();
+    for (; word != words.end(); ++word) {
+      const std::string& text = word->text;
+      const std::size_t equals = text.find('=');
+      if (includes(openers, text)) {
+        ++conditions_;
+      } else if (includes(closers, text)) {
+        conditions_ = std::max(conditions_ - 1, 0);
+      } else if (equals != std::string::npos &&
+                 std::ranges::all_of(text.substr(0, equals), is_word)) {
+        state_.variables[text.substr(0, equals)] = text.substr(equals + 1);
+        if (word->unknown || conditions_ > 0) state_.variables.erase(text.substr(0, equals));
+      } else if (!includes(others, lower(text)) && !text.starts_with("--")) {
+        break;
+      }
+    }
+    words.erase(words.begin(), word);
+  }
+
+  void read_command(const Words& words, int depth) {
+    constexpr std::array installers{"pip", "uv", "poetry", "conda", "mamba", "micromamba"};
+    constexpr std::array verbs{"install", "uninstall", "sync", "create", "update", "add"};
+    const auto verb = std::ranges::find_first_of(words, verbs, {}, &Word::text);
+    const auto is_installer = [&](const Word& word) {
+      return includes(installers, program_of(word));
+    };
+    const auto tool = std::find_if(std::make_reverse_iterator(verb), words.rend(), is_installer);
+    const bool installs = verb != words.end() && tool != words.rend() &&
+                          !program_of(words.front()).starts_with("apt") &&
+                          words.front().text != "echo";
+    watch_python(words);
+    if (!installs) return read_other(words, depth);
+
+    const bool by_uv =
+        std::any_of(words.begin(), verb, [](const Word& word) { return program_of(word) == "uv"; });
+    const std::size_t before = reading_.batches.size();
+    reading_.begin_batch(by_uv ? Installer::uv : Installer::pip);
+    const Words arguments(verb + 1, words.end());
+    const std::string program = program_of(*tool);
+    if (program == "pip") {
+      run_pip(verb->text, arguments);
+    } else if (program == "uv" || program == "poetry") {
+      run_project_tool(program, *verb, arguments);
+    } else {
+      run_conda(arguments);
+    }
+    if (conditions_ > 0) doubt_batches_from(before, verb->line.place);
+  }
+
+  void doubt_batches_from(std::size_t first, const SourcePlace& place) {
+    const auto start = reading_.batches.begin() + static_cast<std::ptrdiff_t>(first);
+    if (std::all_of(start, reading_.batches.end(),
+                    [](const Batch& batch) { return batch.requests.empty(); }))
+      return;
+    reading_.batches.resize(first);
+    reading_.begin_batch(Installer::pip);
+    reading_.lose_track(place, "whether this command runs depends on a condition");
+  }
+
+  void watch_python(const Words& words) {
+    for (const Word& word : words) {
+      const std::string name = file_name(word.text);
+      if (name.starts_with("python3.")) reading_.use_python(*version_after(name, "python"), true);
+    }
+    for (const char* option : {"--python", "pin"}) {
+      for (const std::string& value : values_of(words, option)) {
+        if (const auto python = Version::parse(value)) reading_.use_python(*python, true);
+      }
+    }
+  }
+
+  void read_other(const Words& words, int depth) {
+    const std::string program = program_of(words.front());
+    const SourcePlace& place = words.front().line.place;
+    const bool is_shell = program == "bash" || program == "sh";
+    if (is_shell && words.size() > 2 && words[1].text.ends_with('c') && depth == 0) {
+      Passage inner;
+      inner.add(place.line, words[2].text);
+      return read(inner, depth + 1);
+    }
+    const auto names_cuda = [](const Word& word) {
+      const std::string text = lower(word.text);
+      return contains(text, "cuda") || contains(text, "cudnn") || contains(text, "cublas");
+    };
+    const bool is_script = program.ends_with(".sh") || (is_shell && words.size() > 1);
+    if (is_script) reading_.note(place, "what this script installs is not known");
+    if (is_script || words.front().unknown) reading_.project.complete = false;
+    if (!includes_by(words, "install", &Word::text) || std::ranges::none_of(words, names_cuda))
+      return;
+    reading_.note(place, "the CUDA packages that this installs are not judged");
+    reading_.project.complete = false;
+    // They may replace or complete the image's own.
+    if (auto& image = reading_.project.image) image->flavour.clear();
+  }
+
+  /// A path in the image, as a file of the build's context: the Dockerfile's folder, or one above.
+  [[nodiscard]] std::optional<SourceFile> open(const std::string& path) const {
+    std::vector<std::string> names;
+    for (const auto& [name, source] : state_.copies) {
+      if (name == file_name(path)) names.insert(names.begin(), source);
+    }
+    // The folders that a path starts with may be the image's, such as /app.
+    for (std::size_t at = 0; at != std::string::npos; at = path.find('/', at + 1))
+      names.push_back(path.substr(path[at] == '/' ? at + 1 : at));
+    for (const std::string& name : names) {
+      if (contains(name, "..") || name.starts_with('/')) continue;
+      for (const std::string& candidate : {file_.beside(name), name, file_.beside("../" + name)}) {
+        if (auto file = reading_.open(candidate)) return file;
+      }
+    }
+    return std::nullopt;
+  }
+
+  void run_pip(const std::string& verb, const Words& arguments) {
+    if (verb == "uninstall") {
+      for (const Word& word : arguments)
+        reading_.batch().removed.push_back(normalise_package_name(word.text));
+      return;
+    }
+    constexpr auto settings = std::to_array<std::pair<const char*, const char*>>(
+        {{"PIP_INDEX_URL", "-i"},
+         {"PIP_EXTRA_INDEX_URL", "--extra-index-url"},
+         {"PIP_CONSTRAINT", "-c"},
+         {"UV_INDEX_URL", "-i"},
+         {"UV_DEFAULT_INDEX", "-i"},
+         {"UV_EXTRA_INDEX_URL", "--extra-index-url"},
+         {"UV_INDEX", "--extra-index-url"},
+         {"UV_TORCH_BACKEND", "--torch-backend"}});
+    const bool by_uv = reading_.batch().installer == Installer::uv;
+    const ProjectLine line{arguments.empty() ? SourcePlace{file_.path()}
+                                             : arguments.front().line.place};
+    Words all;
+    for (const auto& [name, option] : settings) {
+      const auto found = state_.variables.find(name);
+      if (found == state_.variables.end() || found->first.starts_with("UV") != by_uv) continue;
+      for (const std::string& value : words(found->second))
+        append(all, {{option, line}, {value, line}});
+    }
+    for (const Word& word : arguments) {
+      if (verb == "sync" && word.text.ends_with(".txt")) all.push_back({"-r", line});
+      all.push_back(word);
+    }
+    if (includes(values_of(all, "--index-strategy"), "unsafe-best-match"))
+      reading_.batch().installer = Installer::pip;
+    read_pip_arguments(reading_, all, [this](const std::string& path) { return open(path); });
+  }
+
+  void run_project_tool(const std::string& program, const Word& verb, const Words& arguments) {
+    if (program == "uv" && verb.text != "sync" && verb.text != "add") return;
+    reading_.batch().installer = Installer::uv;
+    if (verb.text == "add") return run_pip("install", arguments);
+    std::vector<std::string> extras;
+    for (const char* option : {"--extra", "--group", "--extras", "-E", "--with"})
+      append(extras, values_of(arguments, option));
+    if (const auto lock = open(program + ".lock")) return read_lock(reading_, *lock, extras);
+    if (const auto file = open("pyproject.toml")) return read_pyproject(reading_, *file, extras);
+    reading_.lose_track(verb.line.place, "pyproject.toml was not found");
+  }
+
+  void run_conda(const Words& arguments) {
+    constexpr std::array takes_value{"-c", "--channel", "-n", "--name", "-p", "--prefix", "-r"};
+    reading_.batch().installer = Installer::conda;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      const Word& word = arguments[index];
+      const std::string path(text_after(word.text, "--file=").value_or(word.text));
+      if (includes(takes_value, word.text)) {
+        ++index;
+      } else if (path.ends_with(".yml") || path.ends_with(".yaml") || path.ends_with(".txt")) {
+        const auto file = path.ends_with(".txt") ? std::nullopt : open(path);
+        if (file) read_conda_environment(reading_, *file);
+        if (!file) reading_.lose_track(word.line.place, path + " was not read");
+        reading_.begin_batch(Installer::conda);
+      } else if (word.unknown) {
+        reading_.lose_track(word.line.place,
+                            fmt::format("the value of {} is not known", word.text));
+      } else if (!word.text.starts_with('-')) {
+        add_conda_spec(reading_, word.text, word.line);
+      }
+    }
+  }
+
+  Reading& reading_;
+  const SourceFile& file_;
+  StageState state_;
+  int conditions_ = 0;
+};
+
+}  // namespace
+
+void read_script(Reading& reading, const SourceFile& file, const Passage& script,
+                 StageState state) {
+  ScriptReader(reading, file, std::move(state)).read(script);
+}
+
+}  // namespace gpucheck::project

@@ -1,0 +1,248 @@
+#include "base/strings.hpp"
+#include "knowledge/packages.hpp"
+#include "project/reading.hpp"
+#include "project/toml_file.hpp"
+
+// pyproject.toml: the standard tables, and those of uv and Poetry.
+namespace gpucheck::project {
+namespace {
+
+/// "^2.4" is ">=2.4,<3", and "~2.4.1" is ">=2.4.1,<2.5".
+std::string poetry_clause(const std::string& clause) {
+  if (clause == "*") return "";
+  if (Version::parse_prefix(clause)) return "==" + clause;
+  const bool caret = clause.starts_with('^');
+  const auto version = Version::parse_prefix(clause.substr(clause.empty() ? 0 : 1));
+  if (clause.starts_with('=') && version) return "=" + clause;
+  if ((!caret && !clause.starts_with('~')) || !version) return clause;
+  const bool by_major = version->size() == 1 || (caret && version->major() > 0);
+  return fmt::format(
+      ">={},<{}", *version,
+      by_major ? Version{version->major() + 1} : Version{version->major(), version->minor() + 1});
+}
+
+/// Of alternatives the last, which by custom is the newest.
+std::string poetry_versions(const std::string& text) {
+  std::string spaced = split(text, '|').back();
+  std::ranges::replace(spaced, ',', ' ');
+  std::vector<std::string> clauses;
+  std::string relation;
+  for (const std::string& word : words(spaced)) {
+    relation += word;
+    if (relation.find_first_not_of("<>=!~^") == std::string::npos) continue;
+    if (auto clause = poetry_clause(std::exchange(relation, {})); !clause.empty())
+      clauses.push_back(std::move(clause));
+  }
+  return join(clauses, ",");
+}
+
+class PyprojectReader {
+ public:
+  PyprojectReader(Reading& reading, const SourceFile& file, const std::vector<std::string>& extras)
+      : reading_(reading), file_(file), document_(parse_toml(file)), root_(document_) {
+    for (const std::string& extra : extras) extras_.push_back(normalise_package_name(extra));
+  }
+
+  void read() {
+    const TomlView poetry = root_["tool"]["poetry"];
+    reading_.limit_python(string_of(root_["project"]["requires-python"]));
+    reading_.limit_python(poetry_versions(string_of(poetry["dependencies"]["python"])));
+    const std::size_t first = reading_.batch().requests.size();
+    add_list(root_["project"]["dependencies"]);
+    add_extras();
+    add_groups();
+    for (const char* key : {"constraint-dependencies", "override-dependencies"})
+      add_list(root_["tool"]["uv"][key], true);
+    for (const auto& [name, value] : members_of(poetry["dependencies"])) add_poetry(name, value);
+    for (const auto& group : members_of(poetry["group"])) {
+      if (group.second["optional"].value_or(false) && !includes(extras_, group.first)) continue;
+      for (const auto& [name, value] : members_of(group.second["dependencies"]))
+        add_poetry(name, value);
+    }
+    add_indexes();
+    auto& requests = reading_.batch().requests;
+    for (std::size_t index = first; index < requests.size(); ++index)
+      use_uv_source(requests[index]);
+    note_unread();
+  }
+
+ private:
+  void add_list(TomlView list, bool only_limits = false) {
+    const std::string own = normalise_package_name(string_of(root_["project"]["name"]));
+    for (const TomlView item : items_of(list)) {
+      if (!item.is_string()) continue;
+      const std::string text = string_of(item);
+      const ProjectLine line = line_of(file_, item, LineStyle::list_item);
+      const auto request = parse_request(text.substr(0, text.find(';')));
+      if (!request) file_.refuse(line.place.line, "this is not a requirement");
+      if (request->name != own) {
+        add_requirement(reading_, text, line, only_limits);
+        continue;
+      }
+      for (const std::string& extra : split(request->extras, ','))
+        add_once(extras_, normalise_package_name(extra));
+    }
+  }
+
+  /// One extra can switch on another, so the list may grow.
+  void add_extras() {
+    for (std::size_t index = 0; index < extras_.size(); ++index) {
+      for (const auto& [name, list] : members_of(root_["project"]["optional-dependencies"])) {
+        if (normalise_package_name(name) == extras_[index]) add_list(list);
+      }
+    }
+  }
+
+  void add_groups() {
+    auto groups = strings_of(root_["tool"]["uv"]["default-groups"]);
+    append(groups, extras_);
+    for (const auto& [name, list] : members_of(root_["dependency-groups"])) {
+      if (!includes(groups, normalise_package_name(name))) continue;
+      add_list(list);
+      add_once(extras_, normalise_package_name(name));
+    }
+  }
+
+  [[nodiscard]] bool is_chosen_by_poetry_extra(const std::string& package) const {
+    return std::ranges::any_of(
+        members_of(root_["tool"]["poetry"]["extras"]), [&](const auto& extra) {
+          return includes(extras_, extra.first) && includes(strings_of(extra.second), package);
+        });
+  }
+
+  [[nodiscard]] bool applies(TomlView choice) const {
+    const MarkerValues values = reading_.markers(extras_);
+    const std::string platform = string_of(choice["platform"]);
+    const Pin python{.versions = poetry_versions(string_of(choice["python"]))};
+    const auto version = Version::parse(values.at("python_full_version"));
+    return marker_holds(string_of(choice["markers"]) + string_of(choice["marker"]), values) &&
+           (platform.empty() || platform == values.at("sys_platform")) &&
+           (!version || allows(python, *version));
+  }
+
+  void add_poetry(const std::string& key, TomlView value) {
+    const std::string name = normalise_package_name(key);
+    if (!reading_.matters(name)) return;
+    for (const TomlView choice : items_of(value)) {
+      if (!applies(choice)) continue;
+      const TomlView version = choice.is_string() ? choice : choice["version"];
+      Request request{name, join(strings_of(choice["extras"]), ","),
+                      poetry_versions(string_of(version)),
+                      line_of(file_, version ? version : choice,
+                              version ? LineStyle::version_only : LineStyle::fixed)};
+      if (const auto wheel = parse_request(string_of(choice["url"]) + string_of(choice["path"]))) {
+        request.versions = wheel->versions;
+        request.from_source = wheel->versions.empty();
+      }
+      request.from_source = request.from_source || choice["git"];
+      request.index = named_index(root_["tool"]["poetry"]["source"], string_of(choice["source"]));
+      // Beside a list of dependencies, Poetry's table only adds to what that says.
+      request.only_limits = static_cast<bool>(root_["project"]["dependencies"]);
+      if (choice["optional"].value_or(false) && !is_chosen_by_poetry_extra(key)) {
+        add_once(unread_, "those that hold " + name);
+      } else {
+        reading_.add(std::move(request));
+      }
+    }
+  }
+
+  [[nodiscard]] Index index_at(TomlView address, IndexRole role) const {
+    return {without_passwords(string_of(address)), role,
+            line_of(file_, address, LineStyle::list_item)};
+  }
+
+  [[nodiscard]] std::optional<Index> named_index(TomlView list, const std::string& name) const {
+    for (const TomlView index : items_of(list)) {
+      if (!name.empty() && string_of(index["name"]) == name)
+        return index_at(index["url"], IndexRole::primary);
+    }
+    return std::nullopt;
+  }
+
+  void add_indexes() {
+    const TomlView uv = root_["tool"]["uv"];
+    auto& indexes = reading_.batch().indexes;
+    for (const TomlView index : items_of(uv["index"])) {
+      if (index["explicit"].value_or(false)) continue;
+      const bool is_default = index["default"].value_or(false);
+      indexes.push_back(index_at(index["url"], is_default ? IndexRole::primary : IndexRole::extra));
+    }
+    for (const TomlView address : items_of(uv["extra-index-url"]))
+      indexes.push_back(index_at(address, IndexRole::extra));
+    if (uv["index-url"]) indexes.push_back(index_at(uv["index-url"], IndexRole::primary));
+    if (string_of(uv["index-strategy"]) == "unsafe-best-match")
+      reading_.batch().installer = Installer::pip;
+    for (const TomlView source : items_of(root_["tool"]["poetry"]["source"])) {
+      const std::string priority = string_of(source["priority"]);
+      if (source["url"] && (priority.empty() || priority == "primary"))
+        indexes.push_back(index_at(source["url"], IndexRole::extra));
+    }
+  }
+
+  void use_uv_source(Request& request) const {
+    for (const auto& [name, sources] : members_of(root_["tool"]["uv"]["sources"])) {
+      if (normalise_package_name(name) != request.name) continue;
+      for (const TomlView source : items_of(sources)) {
+        const std::string extra = string_of(source["extra"]) + string_of(source["group"]);
+        if (!applies(source) ||
+            (!extra.empty() && !includes(extras_, normalise_package_name(extra))))
+          continue;
+        request.index = named_index(root_["tool"]["uv"]["index"], string_of(source["index"]));
+        const auto wheel = parse_request(string_of(source["url"]) + string_of(source["path"]));
+        if (wheel && !wheel->versions.empty()) {
+          request.versions = wheel->versions;
+          request.line.style = LineStyle::fixed;
+        }
+        request.from_source = !source["index"] && (!wheel || wheel->versions.empty());
+      }
+    }
+  }
+
+  void note_unread() {
+    for (const TomlView table :
+         {root_["project"]["optional-dependencies"], root_["dependency-groups"]}) {
+      for (const auto& [name, list] : members_of(table)) {
+        const bool matters = std::ranges::any_of(strings_of(list), [&](const std::string& text) {
+          return reading_.matters(parse_wheel_requirement(text).on);
+        });
+        if (matters && !includes(extras_, normalise_package_name(name))) unread_.push_back(name);
+      }
+    }
+    if (!unread_.empty()) {
+      reading_.note({file_.path()}, fmt::format("give --extra to judge these extras or groups: {}",
+                                                join(unread_, ", ")));
+    }
+    if (includes(strings_of(root_["project"]["dynamic"]), "dependencies") &&
+        !root_["tool"]["poetry"])
+      follow_dynamic();
+  }
+
+  void follow_dynamic() {
+    const auto names = strings_of(root_["tool"]["setuptools"]["dynamic"]["dependencies"]["file"]);
+    if (names.empty())
+      reading_.note({file_.path()}, "its dependencies are worked out by its build");
+    for (const std::string& name : names) {
+      if (const auto list = reading_.open(file_.beside(name))) {
+        read_requirements(reading_, *list);
+      } else {
+        reading_.lose_track({file_.path()}, name + " was not found");
+      }
+    }
+  }
+
+  Reading& reading_;
+  const SourceFile& file_;
+  const toml::table document_;
+  const TomlView root_;
+  std::vector<std::string> extras_;
+  std::vector<std::string> unread_;
+};
+
+}  // namespace
+
+void read_pyproject(Reading& reading, const SourceFile& file,
+                    const std::vector<std::string>& extras) {
+  PyprojectReader(reading, file, extras).read();
+}
+
+}  // namespace gpucheck::project

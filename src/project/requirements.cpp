@@ -1,0 +1,136 @@
+#include "base/characters.hpp"
+#include "base/path.hpp"
+#include "base/strings.hpp"
+#include "knowledge/packages.hpp"
+#include "project/reading.hpp"
+
+// pip's requirement syntax and requirements files.
+namespace gpucheck::project {
+namespace {
+
+bool is_name(std::string_view name) {
+  return !name.empty() && is_word(name.front()) && std::ranges::all_of(name, [](char letter) {
+    return is_word(letter) || letter == '-' || letter == '.';
+  });
+}
+
+bool is_clause(const std::string& clause) {
+  const std::size_t number = clause.find_first_not_of("<>=!~");
+  const std::string_view relation = std::string_view(clause).substr(0, number);
+  return number != std::string::npos && number > 0 && relation != "=" &&
+         std::ranges::all_of(clause.substr(number), [](char letter) {
+           return is_word(letter) || contains(".*+!-", {&letter, 1});
+         });
+}
+
+/// A wheel's name gives its version. What is built from source has only a name, if that.
+Request request_at(std::string_view address, std::string name) {
+  if (const auto egg = text_after(address, "#egg="); egg && name.empty())
+    name = egg->substr(0, egg->find_first_of("[&"));
+  const std::string file = file_name(address.substr(0, address.find_first_of("#?")));
+  const auto parts = split(file, '-');
+  if (!file.ends_with(".whl") || parts.size() < 2) {
+    if (name.empty()) name = file.substr(0, file.find_first_of(".@"));
+    return {.name = normalise_package_name(name), .from_source = true};
+  }
+  std::string version = parts[1];
+  if (const std::size_t plus = lower(version).find("%2b"); plus != std::string::npos)
+    version.replace(plus, 3, "+");
+  return {.name = normalise_package_name(parts[0]), .versions = "==" + version};
+}
+
+std::string_view without_comment(std::string_view line) {
+  for (std::size_t at = line.find('#'); at != std::string_view::npos; at = line.find('#', at + 1)) {
+    if (at == 0 || is_space(line[at - 1])) return trim(line.substr(0, at));
+  }
+  return trim(line);
+}
+
+}  // namespace
+
+std::optional<Request> parse_request(std::string_view text) {
+  text = trim(text);
+  const std::string_view name = text.substr(0, text.find_first_of(" \t[(@<>=!~"));
+  if (!is_name(name) || name.ends_with(".whl") || name.ends_with(".tar.gz")) {
+    const bool is_place = text.starts_with('.') || name.find_first_of("/\\") != std::string::npos;
+    return is_place || is_name(name) ? std::optional(request_at(text, "")) : std::nullopt;
+  }
+  std::string_view rest = trim(text.substr(name.size()));
+  std::string extras;
+  if (rest.starts_with('[')) {
+    const std::size_t end = rest.find(']');
+    if (end == std::string_view::npos) return std::nullopt;
+    extras = lower(join(words(rest.substr(1, end - 1)), ""));
+    rest = trim(rest.substr(end + 1));
+  }
+  Request request{.name = normalise_package_name(name)};
+  if (rest.starts_with('@')) {
+    request = request_at(trim(rest.substr(1)), request.name);
+  } else {
+    request.versions = join(words(rest), "");
+    std::erase_if(request.versions, [](char letter) { return letter == '(' || letter == ')'; });
+    if (request.versions.ends_with(',')) request.versions.pop_back();
+    if (!request.versions.empty() && !std::ranges::all_of(split(request.versions, ','), is_clause))
+      return std::nullopt;
+  }
+  request.extras = std::move(extras);
+  return request;
+}
+
+bool add_requirement(Reading& reading, std::string_view text, ProjectLine line, bool only_limits) {
+  auto request = parse_request(text.substr(0, text.find(';')));
+  if (!request) return false;
+  if (!reading.matters(request->name) ||
+      !marker_holds(text_after(text, ";").value_or(""), reading.markers()))
+    return true;
+  request->line = std::move(line);
+  request->only_limits = only_limits;
+  reading.add(std::move(*request));
+  return true;
+}
+
+void read_requirement_line(Reading& reading, const SourceFile& file, int number,
+                           std::string_view text, bool only_limits) {
+  text = without_comment(text);
+  if (text.empty() || text.starts_with("```")) return;
+  const bool is_path = text.starts_with('.');
+  if (text.starts_with('-') || is_path) {
+    std::vector<Word> options;
+    for (std::string& word : is_path ? std::vector{std::string(text)} : words(text)) {
+      ProjectLine line = file.part(number, word, LineStyle::own_line);
+      // A password from the environment does not change which index it is.
+      const bool unknown = contains(without_passwords(word), "${");
+      std::erase_if(word, [](char letter) { return letter == '"' || letter == '\''; });
+      options.push_back({std::move(word), std::move(line), unknown});
+    }
+    const Opener open = [&](const std::string& name) {
+      auto found = reading.open(file.beside(name));
+      // pip takes a folder from where it runs, which is most often the project's top.
+      return found || name.starts_with("..") ? found : reading.open(name);
+    };
+    return read_pip_arguments(reading, options, open);
+  }
+  const std::size_t options = text.find(" --");
+  const std::string_view requirement = trim(text.substr(0, options));
+  const std::string_view spec = trim(requirement.substr(0, requirement.find(';')));
+  const LineStyle style =
+      options == std::string_view::npos ? LineStyle::own_line : LineStyle::fixed;
+  if (add_requirement(reading, requirement, file.part(number, spec, style), only_limits)) return;
+  if (!contains(text, "${") && !contains(text, "{{"))
+    file.refuse(number, "pip would not take this line for a requirement");
+  reading.lose_track({file.path(), number}, "the line holds a variable");
+}
+
+void read_requirements(Reading& reading, const SourceFile& file, bool only_limits) {
+  for (int number = 1; number <= file.line_count(); ++number) {
+    const int first = number;
+    std::string text(without_comment(file.line(number)));
+    while (text.ends_with('\\') && number < file.line_count()) {
+      text.back() = ' ';
+      text += without_comment(file.line(++number));
+    }
+    read_requirement_line(reading, file, first, text, only_limits);
+  }
+}
+
+}  // namespace gpucheck::project

@@ -1,0 +1,263 @@
+#include <map>
+
+#include "base/strings.hpp"
+#include "knowledge/builds.hpp"
+#include "knowledge/packages.hpp"
+#include "project/releases.hpp"
+
+// Plays the installers' runs in order, to learn what the environment ends up with.
+namespace gpucheck::project {
+namespace {
+
+void add_limit(std::string& list, const std::string& more) {
+  if (!more.empty() && list != more) list += (list.empty() ? "" : ",") + more;
+}
+
+/// All that one batch says of one package.
+struct Wish {
+  Request all;
+  std::vector<ProjectLine> lines;
+  std::string asked;
+};
+
+std::vector<Wish> wishes_of(const Batch& batch) {
+  std::vector<Wish> wishes;
+  for (const Request& request : batch.requests) {
+    const auto same =
+        std::ranges::find(wishes, request.name, [](const Wish& wish) { return wish.all.name; });
+    if (same == wishes.end()) {
+      wishes.push_back({request, {request.line}});
+      continue;
+    }
+    Request& all = same->all;
+    const bool tells_more = all.versions.empty()
+                                ? !request.versions.empty()
+                                : exact_version(request.versions) && !exact_version(all.versions);
+    same->lines.insert(tells_more ? same->lines.begin() : same->lines.end(), request.line);
+    add_limit(all.versions, request.versions);
+    add_limit(all.extras, request.extras);
+    all.only_limits = all.only_limits && request.only_limits;
+    all.from_source = all.from_source || request.from_source;
+    if (request.index) all.index = request.index;
+    if (!request.wanted_by) all.wanted_by.reset();
+  }
+  for (Wish& wish : wishes) {
+    const Request& all = wish.all;
+    wish.asked = all.name + (all.extras.empty() ? "" : "[" + all.extras + "]") + all.versions;
+  }
+  return wishes;
+}
+
+Wish* wish_for(std::vector<Wish>& wishes, std::string_view name) {
+  const auto found =
+      std::ranges::find_if(wishes, [&](const Wish& wish) { return wish.all.name == name; });
+  return found == wishes.end() ? nullptr : &*found;
+}
+
+/// The series of its framework that a pinned companion needs, as "==2.8.*".
+std::optional<std::string> series_needed(const PackageHint& hint, const std::string& versions) {
+  const auto release = pinned_release({.versions = versions});
+  if (!release) return std::nullopt;
+  for (const PackageSeries& series : hint.series) {
+    if (release->surely_older_than(series.first) || series.last.surely_older_than(*release))
+      continue;
+    return fmt::format("=={}.{}.*", series.framework.major(),
+                       series.framework.minor() + release->minor() - series.first.minor());
+  }
+  return std::nullopt;
+}
+
+class Resolver {
+ public:
+  explicit Resolver(Reading& reading)
+      : reading_(reading),
+        tables_(reading.tables.frameworks),
+        packages_(reading.project.packages) {}
+
+  void run(const Batch& batch) {
+    uncertain_ = uncertain_ || batch.uncertain;
+    for (const std::string& name : batch.removed) remove(name);
+    auto wishes = wishes_of(batch);
+    note_indexes(batch, wishes);
+    apply_companions(wishes);
+    if (batch.installer == Installer::conda) apply_conda_cuda(wishes);
+    for (const FrameworkKind& kind : tables_.kinds) {
+      if (kind.cpu_by_default) share_limits(wishes, kind);
+    }
+    for (const Wish& wish : wishes) {
+      if (!wish.all.only_limits) install(batch, wish);
+    }
+  }
+
+  std::vector<Framework> finish() {
+    std::vector<Package> packages;
+    for (const ProjectPackage& entry : packages_) packages.push_back(entry.package);
+    auto frameworks = frameworks_among(packages, tables_);
+    for (Framework& framework : frameworks) {
+      const FrameworkKind& kind = *tables_.kind(framework.name);
+      if (framework.installer != Installer::conda)
+        apply_extras(framework, kind, extras_[kind.name]);
+      framework.project = reading_.project.file;
+    }
+    return frameworks;
+  }
+
+ private:
+  void remove(const std::string& name) {
+    std::erase_if(packages_,
+                  [&](const ProjectPackage& entry) { return entry.package.name == name; });
+  }
+
+  [[nodiscard]] ProjectPackage* installed(const std::string& name) {
+    const FrameworkKind* kind = tables_.kind_of_package(name);
+    const auto found = std::ranges::find_if(packages_, [&](const ProjectPackage& entry) {
+      // pip takes conda's pytorch for torch.
+      const bool under_conda_name = kind != nullptr && name == kind->name &&
+                                    from_conda(entry.package) && entry.package.name == kind->conda;
+      return entry.package.name == name || under_conda_name;
+    });
+    return found == packages_.end() ? nullptr : &*found;
+  }
+
+  /// A page that lists every build of a framework leaves the choice to the order of their tags.
+  void note_indexes(const Batch& batch, std::vector<Wish>& wishes) {
+    for (Wish& wish : wishes) {
+      const FrameworkKind* kind = tables_.kind_of_package(wish.all.name);
+      if (kind == nullptr || kind->cpu_by_default || contains(wish.all.versions, "+")) continue;
+      for (const Index& index : wish.all.index ? std::vector{*wish.all.index} : batch.indexes) {
+        if (!is_index_of(index, *kind) || tag_of(index, *kind, tables_)) continue;
+        reading_.note(
+            index.line.place,
+            fmt::format("which build of {} this index gives is not known", wish.all.name));
+        wish.all.from_source = true;
+      }
+    }
+  }
+
+  /// torchvision and vLLM bring torch, and pin it.
+  void apply_companions(std::vector<Wish>& wishes) {
+    for (const Wish& wish : std::vector(wishes)) {
+      const PackageHint* hint = tables_.hint(wish.all.name);
+      if (hint == nullptr || !hint->decides || wish.all.only_limits || wish.all.from_source)
+        continue;
+      const FrameworkKind& kind = *tables_.kind(*hint->decides);
+      Wish* framework = wish_for(wishes, kind.name);
+      if (framework == nullptr) framework = wish_for(wishes, kind.conda.value_or(""));
+      if (framework == nullptr) {
+        framework = &wishes.emplace_back(
+            Wish{{.name = kind.name, .index = wish.all.index}, wish.lines, kind.name});
+        for (ProjectLine& line : framework->lines) line.style = LineStyle::fixed;
+      }
+      framework->all.only_limits = false;
+      if (exact_version(framework->all.versions)) continue;
+      if (const auto series = series_needed(*hint, wish.all.versions)) {
+        add_limit(framework->all.versions, *series);
+        framework->asked += " beside " + wish.asked;
+      } else if (hint->series.empty() && installed(kind.name) == nullptr) {
+        reading_.note(wish.lines.front().place,
+                      fmt::format("{} decides the release of {}: judge a lock file", wish.all.name,
+                                  kind.name));
+        framework->all.from_source = true;
+      }
+    }
+  }
+
+  /// conda's frameworks are built for the CUDA that another package names.
+  void apply_conda_cuda(std::vector<Wish>& wishes) const {
+    std::string build = wish_for(wishes, "cpuonly") != nullptr ? "cpu" : "";
+    for (const char* name : {"cudatoolkit", "cuda-toolkit", "cuda-version", "pytorch-cuda"}) {
+      const Wish* wish = wish_for(wishes, name);
+      const auto cuda = pinned_release({.versions = wish != nullptr ? wish->all.versions : ""});
+      if (cuda) build = "cuda" + cuda->first(2).str();
+    }
+    for (Wish& wish : wishes) {
+      Request& all = wish.all;
+      const bool says_less = !all.build || all.build == "gpu" || all.build == "cuda";
+      if (tables_.kind_of_package(all.name) != nullptr && says_less && !build.empty())
+        all.build = build;
+      if (all.name == "torch" && all.build) all.name = "pytorch";
+    }
+  }
+
+  /// jax, jaxlib and their plugin go in step.
+  void share_limits(std::vector<Wish>& wishes, const FrameworkKind& kind) const {
+    std::string versions;
+    std::string extras;
+    for (const Wish& wish : wishes) {
+      if (tables_.kind_of_package(wish.all.name) != &kind) continue;
+      if (!contains(wish.all.versions, "+")) add_limit(versions, wish.all.versions);
+      add_limit(extras, wish.all.extras);
+    }
+    for (Wish& wish : wishes) {
+      if (tables_.kind_of_package(wish.all.name) != &kind) continue;
+      if (!exact_version(wish.all.versions)) wish.all.versions = versions;
+      wish.all.extras = extras;
+    }
+  }
+
+  [[nodiscard]] Release release_of(const Batch& batch, const Request& request) const {
+    if (const FrameworkKind* kind = tables_.kind_of_package(request.name))
+      return framework_release(reading_, batch, *kind, request);
+    if (const auto exact = exact_version(request.versions)) return {*exact};
+    const auto cuda = version_after(request.name, "nvidia-cudnn-cu");
+    // With no limit of its own, it is whatever a framework pins.
+    if (cuda && !request.versions.empty())
+      return {cudnn_release(request.versions, cuda->major(), reading_.tables.cuda)};
+    return {pinned_release({.versions = request.versions}).value_or(Version{}).str()};
+  }
+
+  void install(const Batch& batch, const Wish& wish) {
+    const Request& request = wish.all;
+    const FrameworkKind* kind = tables_.kind_of_package(request.name);
+    if (kind != nullptr) add_limit(extras_[kind->name], request.extras);
+    const auto exact = exact_version(request.versions);
+    if (const ProjectPackage* present = installed(request.name)) {
+      if (!batch.upgrade && satisfies(present->package.version, request.versions)) return;
+      remove(std::string(present->package.name));
+    }
+    if (request.from_source || (kind != nullptr && uncertain_ && !exact)) {
+      if (kind != nullptr)
+        reading_.note(wish.lines.front().place,
+                      fmt::format("{} was not judged: its build is not known", request.name));
+      reading_.project.complete = false;
+      return;
+    }
+    const bool conda = batch.installer == Installer::conda;
+    const Release release = release_of(batch, request);
+    const std::string tag = release.tag.empty() ? "" : "+" + release.tag;
+    packages_.push_back({.package = {request.name, release.version + tag,
+                                     to_name(conda ? Installer::conda : Installer::pip),
+                                     conda ? request.build.value_or("") : request.build},
+                         .asked = wish.asked,
+                         .assumed = !release.version.empty() && exact != release.version + tag,
+                         .lines = wish.lines,
+                         .index = release.index,
+                         .wanted_by = request.wanted_by});
+    // Its metapackages bring libraries that are not listed.
+    if (conda || request.name == "cuda-toolkit") reading_.project.complete = false;
+  }
+
+  /// An installer leaves a package alone if it meets the requirement.
+  static bool satisfies(const std::string& present, const std::string& versions) {
+    const auto version = Version::parse_prefix(present);
+    const auto tag = text_after(versions, "+");
+    if (tag && text_after(present, "+") != tag) return false;
+    return versions.empty() || (version && allows({.versions = versions}, *version));
+  }
+
+  Reading& reading_;
+  const FrameworkTables& tables_;
+  std::vector<ProjectPackage>& packages_;
+  std::map<std::string, std::string> extras_;
+  bool uncertain_ = false;
+};
+
+}  // namespace
+
+std::vector<Framework> resolve(Reading& reading) {
+  Resolver resolver(reading);
+  for (const Batch& batch : reading.batches) resolver.run(batch);
+  return resolver.finish();
+}
+
+}  // namespace gpucheck::project
