@@ -8,6 +8,7 @@
 #include "binary/archive_wheel.hpp"
 #include "binary/device_files.hpp"
 #include "gpucheck/error.hpp"
+#include "input/description.hpp"
 #include "os/system.hpp"
 #include "probe/host.hpp"
 #include "probe/library_directories.hpp"

@@ -46,7 +46,7 @@ CudaTables read_cuda_tables(const TableSource& source) {
           .cudnn = sorted_rows(source, "cudnn", &CudnnBuild::first),
           .jetson = sorted_rows(source, "jetson", &JetsonRelease::l4t),
           .cudnn_defects = source.rows<CudnnDefect>("cudnn_defects"),
-          source.rows<CudaImage>("images")};
+          .images = source.rows<CudaImage>("images")};
 }
 
 Version cuda_series(const Version& cuda) {

@@ -13,11 +13,11 @@ constexpr std::array plain_images{"python",     "ubuntu",     "debian",       "f
                                   "rockylinux", "almalinux",  "miniconda3",   "miniforge3",
                                   "mambaforge", "micromamba", "astral-sh/uv", "scratch"};
 
-void assume_system_python(Reading& reading, std::string_view tag) {
+void assume_system_python(Survey& survey, std::string_view tag) {
   static const std::map<std::string, Version> of_ubuntu{
       {"18.04", {3, 6}}, {"20.04", {3, 8}}, {"22.04", {3, 10}}, {"24.04", {3, 12}}};
   for (const auto& [release, python] : of_ubuntu) {
-    if (tag.ends_with(release)) reading.use_python(python, true);
+    if (tag.ends_with(release)) survey.use_python(python, true);
   }
 }
 
@@ -37,22 +37,22 @@ void read_cuda_tag(ProjectImage& image, const std::string& tag, const CudaTables
 }
 
 /// "2.5.1-cuda12.4-cudnn9-runtime".
-bool read_torch_tag(Reading& reading, const std::string& tag) {
-  ProjectImage& image = *reading.project.image;
+bool read_torch_tag(Survey& survey, const std::string& tag) {
+  ProjectImage& image = *survey.project.image;
   const auto release = Version::parse(split(tag, '-').front());
   const auto cuda = version_after(tag, "-cuda");
   if (!release || !cuda) return false;
-  reading.add({.name = "torch",
-               .versions = fmt::format("=={}+cu{}{}", *release, cuda->major(), cuda->minor()),
-               .line = image.line});
+  survey.add({.name = "torch",
+              .versions = fmt::format("=={}+cu{}{}", *release, cuda->major(), cuda->minor()),
+              .line = image.line});
   // The toolkit and cuDNN beside PyTorch's own vary with the release.
-  reading.project.complete = false;
+  survey.project.complete = false;
   return true;
 }
 
 }  // namespace
 
-void use_base_image(Reading& reading, const Word& name) {
+void use_base_image(Survey& survey, const Word& name) {
   const std::string reference = name.text.substr(0, name.text.find('@'));
   const std::size_t colon = reference.find(':', reference.rfind('/') + 1);
   const std::string repository = "/" + reference.substr(0, colon);
@@ -61,18 +61,18 @@ void use_base_image(Reading& reading, const Word& name) {
     return repository.ends_with(fmt::format("/{}", end));
   };
 
-  ProjectImage& image = reading.project.image.emplace(ProjectImage{name.text, name.line});
+  ProjectImage& image = survey.project.image.emplace(ProjectImage{name.text, name.line});
   if (image.line.style != LineStyle::fixed) image.line.style = LineStyle::image;
-  reading.project.complete = true;
-  reading.begin_batch(Installer::pip);
-  if (is("nvidia/cuda") && !name.unknown) read_cuda_tag(image, tag, reading.tables.cuda);
-  if (image.cuda || is("ubuntu")) assume_system_python(reading, tag);
+  survey.project.complete = true;
+  survey.begin_batch(Installer::pip);
+  if (is("nvidia/cuda") && !name.unknown) read_cuda_tag(image, tag, survey.tables.cuda);
+  if (image.cuda || is("ubuntu")) assume_system_python(survey, tag);
   if (const auto python = is("python") ? Version::parse_prefix(tag) : version_after(tag, "python"))
-    reading.use_python(*python, !is("python"));
+    survey.use_python(*python, !is("python"));
   if (image.cuda || std::ranges::any_of(plain_images, is)) return;
-  if (is("pytorch/pytorch") && !name.unknown && read_torch_tag(reading, tag)) return;
-  reading.lose_track(name.line.place,
-                     fmt::format("what the image {} holds is not known", name.text));
+  if (is("pytorch/pytorch") && !name.unknown && read_torch_tag(survey, tag)) return;
+  survey.lose_track(name.line.place,
+                    fmt::format("what the image {} holds is not known", name.text));
 }
 
 }  // namespace gpucheck::project

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 
 namespace gpucheck::project {
 
 /// Starts from the image that a FROM line names: its CUDA and cuDNN, its Python and its framework.
-void use_base_image(Reading& reading, const Word& name);
+void use_base_image(Survey& survey, const Word& name);
 
 }  // namespace gpucheck::project

@@ -5,7 +5,7 @@
 #include "base/escape.hpp"
 #include "base/strings.hpp"
 #include "knowledge/packages.hpp"
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 
 // conda's package specifications and environment.yml.
 namespace gpucheck::project {
@@ -102,7 +102,7 @@ int number_of(const yaml_node_t* node) { return static_cast<int>(node->start_mar
 
 }  // namespace
 
-void add_conda_spec(Reading& reading, std::string_view text, ProjectLine line) {
+void add_conda_spec(Survey& survey, std::string_view text, ProjectLine line) {
   text = trim(text_after(text, "::").value_or(text));
   const std::string_view name = text.substr(0, text.find_first_of(" <>=!~["));
   std::string versions;
@@ -125,29 +125,29 @@ void add_conda_spec(Reading& reading, std::string_view text, ProjectLine line) {
   if (!build.empty()) request.build = build;
   if (request.name == "python") {
     const auto release = pinned_release({.versions = request.versions});
-    return release ? reading.use_python(*release, false) : reading.limit_python(request.versions);
+    return release ? survey.use_python(*release, false) : survey.limit_python(request.versions);
   }
-  name_variant(request, reading.tables.frameworks);
-  reading.add(std::move(request));
+  name_variant(request, survey.tables.frameworks);
+  survey.add(std::move(request));
 }
 
-void read_conda_environment(Reading& reading, const SourceFile& file) {
+void read_conda_environment(Survey& survey, const SourceFile& file) {
   YamlDocument document(file);
   const auto items = document.list(document.root(), "dependencies");
   if (!items) file.refuse(1, "this is not a conda environment: it has no list of dependencies");
-  reading.begin_batch(Installer::conda);
+  survey.begin_batch(Installer::conda);
   std::vector<const yaml_node_t*> for_pip;
   for (const yaml_node_t* item : *items) {
     if (auto list = document.list(item, "pip")) append(for_pip, std::move(*list));
     const std::string text = YamlDocument::text_of(item);
     const bool has_own_line = trim(file.line(number_of(item))).starts_with('-');
     add_conda_spec(
-        reading, text,
+        survey, text,
         file.part(number_of(item), text, has_own_line ? LineStyle::own_line : LineStyle::fixed));
   }
-  reading.begin_batch(Installer::pip);
+  survey.begin_batch(Installer::pip);
   for (const yaml_node_t* item : for_pip)
-    read_requirement_line(reading, file, number_of(item), YamlDocument::text_of(item));
+    read_requirement_line(survey, file, number_of(item), YamlDocument::text_of(item));
 }
 
 }  // namespace gpucheck::project

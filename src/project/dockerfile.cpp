@@ -97,9 +97,9 @@ Passage as_script(Passage passage) {
 
 class DockerfileReader {
  public:
-  DockerfileReader(Reading& reading, const SourceFile& file) : reading_(reading), file_(file) {
+  DockerfileReader(Survey& survey, const SourceFile& file) : survey_(survey), file_(file) {
     constexpr std::size_t most_stages = 200;
-    const std::string architecture = reading.platform.ends_with("aarch64") ? "arm64" : "amd64";
+    const std::string architecture = survey.platform.ends_with("aarch64") ? "arm64" : "amd64";
     globals_ = {{"TARGETARCH", architecture},
                 {"TARGETPLATFORM", "linux/" + architecture},
                 {"TARGETOS", "linux"}};
@@ -117,7 +117,7 @@ class DockerfileReader {
   }
 
   void read() {
-    const auto& target = reading_.options.target;
+    const auto& target = survey_.options.target;
     const auto last = target ? stage_named(*target, stages_.size()) : stages_.size() - 1;
     if (!last)
       throw InputError(fmt::format("--target {}: {} has no such stage", *target, file_.path()));
@@ -128,7 +128,7 @@ class DockerfileReader {
         others.push_back(stages_[index].name);
     }
     if (!others.empty() && !target)
-      reading_.note({file_.path()}, "give --target to judge another stage: " + join(others, ", "));
+      survey_.note({file_.path()}, "give --target to judge another stage: " + join(others, ", "));
   }
 
  private:
@@ -155,7 +155,7 @@ class DockerfileReader {
   void set_arguments(const std::vector<Word>& words, Variables& variables) const {
     for (const Word& word : words) {
       const std::string name = word.text.substr(0, word.text.find('='));
-      const auto& given = reading_.options.build_arguments;
+      const auto& given = survey_.options.build_arguments;
       if (given.contains(name)) {
         variables[name] = given.at(name);
       } else if (name != word.text && !word.unknown) {
@@ -217,14 +217,14 @@ class DockerfileReader {
                                       "/usr/local", ".local",    "/install", "/app"};
     const std::string text = lower(path.text);
     if (contains(text, "cud") || contains(text, ".so") || contains(text, "/usr/l"))
-      reading_.project.complete = false;
+      survey_.project.complete = false;
     const auto stage = stage_named(from, index);
     const auto holds = [&](const char* part) { return contains(text, part); };
     if (!stage || built_.contains(*stage) || std::ranges::none_of(environments, holds)) return;
-    const Project own = reading_.project;
+    const Project own = survey_.project;
     static_cast<void>(build(*stage));
-    reading_.project.image = own.image;
-    reading_.project.complete = reading_.project.complete && own.complete;
+    survey_.project.image = own.image;
+    survey_.project.complete = survey_.project.complete && own.complete;
   }
 
   [[nodiscard]] StageState build(std::size_t index) {
@@ -232,11 +232,11 @@ class DockerfileReader {
     const Stage& stage = stages_[index];
     const auto parent = stage_named(stage.base.text, index);
     StageState state = parent ? build(*parent) : StageState();
-    if (!parent) use_base_image(reading_, stage.base);
+    if (!parent) use_base_image(survey_, stage.base);
     for (const Instruction& instruction : stage.instructions) {
       const std::string& keyword = instruction.keyword;
       if (keyword == "run") {
-        read_script(reading_, file_, as_script(instruction.passage), state);
+        read_script(survey_, file_, as_script(instruction.passage), state);
       } else if (keyword == "arg") {
         set_arguments(arguments_of(instruction, state.variables), state.variables);
       } else if (keyword == "env") {
@@ -248,7 +248,7 @@ class DockerfileReader {
     return built_[index] = state;
   }
 
-  Reading& reading_;
+  Survey& survey_;
   const SourceFile& file_;
   Variables globals_;
   std::vector<Stage> stages_;
@@ -257,8 +257,8 @@ class DockerfileReader {
 
 }  // namespace
 
-void read_dockerfile(Reading& reading, const SourceFile& file) {
-  DockerfileReader(reading, file).read();
+void read_dockerfile(Survey& survey, const SourceFile& file) {
+  DockerfileReader(survey, file).read();
 }
 
 }  // namespace gpucheck::project

@@ -32,8 +32,8 @@ std::vector<std::string> values_of(const Words& words, std::string_view option) 
 
 class ScriptReader {
  public:
-  ScriptReader(Reading& reading, const SourceFile& file, StageState state)
-      : reading_(reading), file_(file), state_(std::move(state)) {}
+  ScriptReader(Survey& survey, const SourceFile& file, StageState state)
+      : survey_(survey), file_(file), state_(std::move(state)) {}
 
   void read(const Passage& script, int depth = 0) {
     ShellWords shell(file_, script, state_.variables, true);
@@ -85,8 +85,8 @@ class ScriptReader {
 
     const bool by_uv =
         std::any_of(words.begin(), verb, [](const Word& word) { return program_of(word) == "uv"; });
-    const std::size_t before = reading_.batches.size();
-    reading_.begin_batch(by_uv ? Installer::uv : Installer::pip);
+    const std::size_t before = survey_.batches.size();
+    survey_.begin_batch(by_uv ? Installer::uv : Installer::pip);
     const Words arguments(verb + 1, words.end());
     const std::string program = program_of(*tool);
     if (program == "pip") {
@@ -100,23 +100,23 @@ class ScriptReader {
   }
 
   void doubt_batches_from(std::size_t first, const SourcePlace& place) {
-    const auto start = reading_.batches.begin() + static_cast<std::ptrdiff_t>(first);
-    if (std::all_of(start, reading_.batches.end(),
+    const auto start = survey_.batches.begin() + static_cast<std::ptrdiff_t>(first);
+    if (std::all_of(start, survey_.batches.end(),
                     [](const Batch& batch) { return batch.requests.empty(); }))
       return;
-    reading_.batches.resize(first);
-    reading_.begin_batch(Installer::pip);
-    reading_.lose_track(place, "whether this command runs depends on a condition");
+    survey_.batches.resize(first);
+    survey_.begin_batch(Installer::pip);
+    survey_.lose_track(place, "whether this command runs depends on a condition");
   }
 
   void watch_python(const Words& words) {
     for (const Word& word : words) {
       const std::string name = file_name(word.text);
-      if (name.starts_with("python3.")) reading_.use_python(*version_after(name, "python"), true);
+      if (name.starts_with("python3.")) survey_.use_python(*version_after(name, "python"), true);
     }
     for (const char* option : {"--python", "pin"}) {
       for (const std::string& value : values_of(words, option)) {
-        if (const auto python = Version::parse(value)) reading_.use_python(*python, true);
+        if (const auto python = Version::parse(value)) survey_.use_python(*python, true);
       }
     }
   }
@@ -135,14 +135,14 @@ class ScriptReader {
       return contains(text, "cuda") || contains(text, "cudnn") || contains(text, "cublas");
     };
     const bool is_script = program.ends_with(".sh") || (is_shell && words.size() > 1);
-    if (is_script) reading_.note(place, "what this script installs is not known");
-    if (is_script || words.front().unknown) reading_.project.complete = false;
+    if (is_script) survey_.note(place, "what this script installs is not known");
+    if (is_script || words.front().unknown) survey_.project.complete = false;
     if (!includes_by(words, "install", &Word::text) || std::ranges::none_of(words, names_cuda))
       return;
-    reading_.note(place, "the CUDA packages that this installs are not judged");
-    reading_.project.complete = false;
+    survey_.note(place, "the CUDA packages that this installs are not judged");
+    survey_.project.complete = false;
     // They may replace or complete the image's own.
-    if (auto& image = reading_.project.image) image->flavour.clear();
+    if (auto& image = survey_.project.image) image->flavour.clear();
   }
 
   /// A path in the image, as a file of the build's context: the Dockerfile's folder, or one above.
@@ -157,7 +157,7 @@ class ScriptReader {
     for (const std::string& name : names) {
       if (contains(name, "..") || name.starts_with('/')) continue;
       for (const std::string& candidate : {file_.beside(name), name, file_.beside("../" + name)}) {
-        if (auto file = reading_.open(candidate)) return file;
+        if (auto file = survey_.open(candidate)) return file;
       }
     }
     return std::nullopt;
@@ -166,7 +166,7 @@ class ScriptReader {
   void run_pip(const std::string& verb, const Words& arguments) {
     if (verb == "uninstall") {
       for (const Word& word : arguments)
-        reading_.batch().removed.push_back(normalise_package_name(word.text));
+        survey_.batch().removed.push_back(normalise_package_name(word.text));
       return;
     }
     constexpr auto settings = std::to_array<std::pair<const char*, const char*>>(
@@ -178,7 +178,7 @@ class ScriptReader {
          {"UV_EXTRA_INDEX_URL", "--extra-index-url"},
          {"UV_INDEX", "--extra-index-url"},
          {"UV_TORCH_BACKEND", "--torch-backend"}});
-    const bool by_uv = reading_.batch().installer == Installer::uv;
+    const bool by_uv = survey_.batch().installer == Installer::uv;
     const ProjectLine line{arguments.empty() ? SourcePlace{file_.path()}
                                              : arguments.front().line.place};
     Words all;
@@ -193,25 +193,25 @@ class ScriptReader {
       all.push_back(word);
     }
     if (includes(values_of(all, "--index-strategy"), "unsafe-best-match"))
-      reading_.batch().installer = Installer::pip;
-    read_pip_arguments(reading_, all, [this](const std::string& path) { return open(path); });
+      survey_.batch().installer = Installer::pip;
+    read_pip_arguments(survey_, all, [this](const std::string& path) { return open(path); });
   }
 
   void run_project_tool(const std::string& program, const Word& verb, const Words& arguments) {
     if (program == "uv" && verb.text != "sync" && verb.text != "add") return;
-    reading_.batch().installer = Installer::uv;
+    survey_.batch().installer = Installer::uv;
     if (verb.text == "add") return run_pip("install", arguments);
     std::vector<std::string> extras;
     for (const char* option : {"--extra", "--group", "--extras", "-E", "--with"})
       append(extras, values_of(arguments, option));
-    if (const auto lock = open(program + ".lock")) return read_lock(reading_, *lock, extras);
-    if (const auto file = open("pyproject.toml")) return read_pyproject(reading_, *file, extras);
-    reading_.lose_track(verb.line.place, "pyproject.toml was not found");
+    if (const auto lock = open(program + ".lock")) return read_lock(survey_, *lock, extras);
+    if (const auto file = open("pyproject.toml")) return read_pyproject(survey_, *file, extras);
+    survey_.lose_track(verb.line.place, "pyproject.toml was not found");
   }
 
   void run_conda(const Words& arguments) {
     constexpr std::array takes_value{"-c", "--channel", "-n", "--name", "-p", "--prefix", "-r"};
-    reading_.batch().installer = Installer::conda;
+    survey_.batch().installer = Installer::conda;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
       const Word& word = arguments[index];
       const std::string path(text_after(word.text, "--file=").value_or(word.text));
@@ -219,19 +219,18 @@ class ScriptReader {
         ++index;
       } else if (path.ends_with(".yml") || path.ends_with(".yaml") || path.ends_with(".txt")) {
         const auto file = path.ends_with(".txt") ? std::nullopt : open(path);
-        if (file) read_conda_environment(reading_, *file);
-        if (!file) reading_.lose_track(word.line.place, path + " was not read");
-        reading_.begin_batch(Installer::conda);
+        if (file) read_conda_environment(survey_, *file);
+        if (!file) survey_.lose_track(word.line.place, path + " was not read");
+        survey_.begin_batch(Installer::conda);
       } else if (word.unknown) {
-        reading_.lose_track(word.line.place,
-                            fmt::format("the value of {} is not known", word.text));
+        survey_.lose_track(word.line.place, fmt::format("the value of {} is not known", word.text));
       } else if (!word.text.starts_with('-')) {
-        add_conda_spec(reading_, word.text, word.line);
+        add_conda_spec(survey_, word.text, word.line);
       }
     }
   }
 
-  Reading& reading_;
+  Survey& survey_;
   const SourceFile& file_;
   StageState state_;
   int conditions_ = 0;
@@ -239,9 +238,8 @@ class ScriptReader {
 
 }  // namespace
 
-void read_script(Reading& reading, const SourceFile& file, const Passage& script,
-                 StageState state) {
-  ScriptReader(reading, file, std::move(state)).read(script);
+void read_script(Survey& survey, const SourceFile& file, const Passage& script, StageState state) {
+  ScriptReader(survey, file, std::move(state)).read(script);
 }
 
 }  // namespace gpucheck::project

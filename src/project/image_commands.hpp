@@ -15,6 +15,6 @@ struct StageState {
 };
 
 /// Follows the installers in a RUN instruction's script.
-void read_script(Reading& reading, const SourceFile& file, const Passage& script, StageState state);
+void read_script(Survey& survey, const SourceFile& file, const Passage& script, StageState state);
 
 }  // namespace gpucheck::project

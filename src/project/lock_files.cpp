@@ -3,7 +3,7 @@
 
 #include "base/strings.hpp"
 #include "knowledge/packages.hpp"
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 #include "project/toml_file.hpp"
 
 // A lock file holds the packages of every platform and extra, of which only some are installed.
@@ -26,8 +26,8 @@ Request locked(const SourceFile& file, TomlView package, const std::string& inde
 /// Follows uv.lock's dependencies from the project's own packages.
 class UvWalk {
  public:
-  UvWalk(Reading& reading, const SourceFile& file, TomlView root, std::vector<std::string> extras)
-      : reading_(reading), file_(file), extras_(std::move(extras)) {
+  UvWalk(Survey& survey, const SourceFile& file, TomlView root, std::vector<std::string> extras)
+      : survey_(survey), file_(file), extras_(std::move(extras)) {
     std::vector<std::string> names = extras_;
     const auto members = strings_of(root["manifest"]["members"]);
     for (const TomlView package : items_of(root["package"])) {
@@ -44,14 +44,14 @@ class UvWalk {
           names.push_back(fmt::format("{}-{}-{}-{}", kind, name.size(), name, extra));
       }
     }
-    markers_ = reading.markers(names);
+    markers_ = survey.markers(names);
     follow(root["manifest"]["requirements"], std::nullopt);
   }
 
   void walk() {
     for (const TomlView root : roots_) start_from(root);
     if (roots_.empty() && waiting_.empty())
-      reading_.lose_track({file_.path()}, "the project's own package is not in it");
+      survey_.lose_track({file_.path()}, "the project's own package is not in it");
     while (!waiting_.empty()) {
       const auto [list, by] = std::move(waiting_.back());
       waiting_.pop_back();
@@ -71,7 +71,7 @@ class UvWalk {
     std::vector<std::string> unread;
     for (const char* key : {"optional-dependencies", "dev-dependencies"}) {
       for (const auto& [name, list] : members_of(root[key])) {
-        const auto matters = [&](TomlView item) { return reading_.matters(name_of(item)); };
+        const auto matters = [&](TomlView item) { return survey_.matters(name_of(item)); };
         if (name == "dev" || includes(extras_, name)) {
           follow(list, std::nullopt);
         } else if (std::ranges::any_of(items_of(list), matters)) {
@@ -80,8 +80,8 @@ class UvWalk {
       }
     }
     if (unread.empty()) return;
-    reading_.note({file_.path()},
-                  "give --extra to judge these extras or groups: " + join(unread, ", "));
+    survey_.note({file_.path()},
+                 "give --extra to judge these extras or groups: " + join(unread, ", "));
   }
 
   [[nodiscard]] TomlView package_for(TomlView dependency) const {
@@ -107,15 +107,14 @@ class UvWalk {
     const auto extras = strings_of(dependency["extra"]);
     follow(package["dependencies"], name);
     for (const std::string& extra : extras) follow(package["optional-dependencies"][extra], name);
-    if ((!taken_.insert(package.node()).second && extras.empty()) || !reading_.matters(name))
-      return;
+    if ((!taken_.insert(package.node()).second && extras.empty()) || !survey_.matters(name)) return;
     Request request = locked(file_, package, string_of(package["source"]["registry"]));
     request.extras = join(extras, ",");
     request.wanted_by = by;
-    reading_.add(std::move(request));
+    survey_.add(std::move(request));
   }
 
-  Reading& reading_;
+  Survey& survey_;
   const SourceFile& file_;
   std::vector<std::string> extras_;
   MarkerValues markers_;
@@ -149,19 +148,19 @@ std::map<std::string, std::string> wanters(const std::vector<TomlView>& packages
 }
 
 /// poetry.lock and pylock.toml, where each package has a marker of its own.
-void read_flat_lock(Reading& reading, const SourceFile& file, TomlView root,
+void read_flat_lock(Survey& survey, const SourceFile& file, TomlView root,
                     const std::vector<std::string>& extras) {
   const auto packages = items_of(root["packages"] ? root["packages"] : root["package"]);
-  const MarkerValues values = reading.markers(extras);
+  const MarkerValues values = survey.markers(extras);
   const auto wanted_by = wanters(packages);
   std::vector<std::string> optional;
   std::set<std::string> taken;
   for (const TomlView package : packages) {
     const std::string name = name_of(package);
-    if (!reading.matters(name)) continue;
+    if (!survey.matters(name)) continue;
     const bool is_optional = package["optional"].value_or(false);
     if (!marker_allows(package, values) || (is_optional && extras.empty())) {
-      if (is_optional && reading.tables.frameworks.kind_of_package(name) != nullptr)
+      if (is_optional && survey.tables.frameworks.kind_of_package(name) != nullptr)
         add_once(optional, name);
       continue;
     }
@@ -169,28 +168,28 @@ void read_flat_lock(Reading& reading, const SourceFile& file, TomlView root,
     Request request = locked(file, package, index);
     if (const auto by = wanted_by.find(name); by != wanted_by.end()) request.wanted_by = by->second;
     if (!taken.insert(name).second) {
-      reading.note(request.line.place,
-                   fmt::format("{} is locked twice, with no marker to tell which applies", name));
+      survey.note(request.line.place,
+                  fmt::format("{} is locked twice, with no marker to tell which applies", name));
       request.from_source = true;
     }
-    reading.add(std::move(request));
+    survey.add(std::move(request));
   }
   std::erase_if(optional, [&](const std::string& name) { return taken.contains(name); });
   if (!optional.empty())
-    reading.note({file.path()},
-                 "give --extra to judge the extras that hold " + join(optional, ", "));
+    survey.note({file.path()},
+                "give --extra to judge the extras that hold " + join(optional, ", "));
 }
 
 }  // namespace
 
-void read_lock(Reading& reading, const SourceFile& file, const std::vector<std::string>& extras) {
+void read_lock(Survey& survey, const SourceFile& file, const std::vector<std::string>& extras) {
   const toml::table document = parse_toml(file);
   const TomlView root(document);
-  reading.limit_python(join(words(string_of(root["requires-python"])), ""));
-  if (root["version"].is_integer()) return UvWalk(reading, file, root, extras).walk();
+  survey.limit_python(join(words(string_of(root["requires-python"])), ""));
+  if (root["version"].is_integer()) return UvWalk(survey, file, root, extras).walk();
   if (!root["lock-version"] && !root["metadata"])
     file.refuse(file.line_count(), "this is not a whole uv.lock, poetry.lock or pylock.toml");
-  read_flat_lock(reading, file, root, extras);
+  read_flat_lock(survey, file, root, extras);
 }
 
 }  // namespace gpucheck::project

@@ -1,7 +1,7 @@
 #include <array>
 
 #include "base/strings.hpp"
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 
 // The options of pip and of `uv pip`.
 namespace gpucheck::project {
@@ -69,67 +69,67 @@ constexpr auto pip_options = std::to_array<PipOption>({
     {"--wheel-dir"},
 });
 
-void include_file(Reading& reading, const Word& name, const Opener& open, bool only_limits) {
+void include_file(Survey& survey, const Word& name, const Opener& open, bool only_limits) {
   const auto file = name.unknown ? std::nullopt : open(name.text);
-  if (!file) return reading.lose_track(name.line.place, name.text + " was not found");
+  if (!file) return survey.lose_track(name.line.place, name.text + " was not found");
   if (name.text.ends_with("pyproject.toml"))
-    return read_pyproject(reading, *file, reading.options.extras);
-  if (name.text.ends_with(".toml")) return read_lock(reading, *file, reading.options.extras);
-  read_requirements(reading, *file, only_limits);
+    return read_pyproject(survey, *file, survey.options.extras);
+  if (name.text.ends_with(".toml")) return read_lock(survey, *file, survey.options.extras);
+  read_requirements(survey, *file, only_limits);
 }
 
 /// ".", or "./app[gpu]".
-void install_folder(Reading& reading, const Word& word, const Opener& open) {
+void install_folder(Survey& survey, const Word& word, const Opener& open) {
   const std::string folder = word.text.substr(0, word.text.find('['));
   const std::string_view list = text_after(word.text, "[").value_or("");
   const auto file = open(folder + "/pyproject.toml");
   if (!file) {
-    return reading.note(
+    return survey.note(
         word.line.place,
         fmt::format("what {} depends on is not known: it has no pyproject.toml", folder));
   }
-  read_pyproject(reading, *file, split(list.substr(0, list.find(']')), ','));
+  read_pyproject(survey, *file, split(list.substr(0, list.find(']')), ','));
 }
 
-void install_word(Reading& reading, const Word& word, const Opener& open) {
+void install_word(Survey& survey, const Word& word, const Opener& open) {
   const std::string name = word.text.substr(0, word.text.find_first_of("$[<>=!~ @"));
   const bool is_path = word.text.starts_with('.') || word.text.starts_with('/');
   if (word.unknown) {
-    if (name.empty() || reading.matters(lower(name)))
-      reading.lose_track(word.line.place, fmt::format("the value of {} is not known", word.text));
+    if (name.empty() || survey.matters(lower(name)))
+      survey.lose_track(word.line.place, fmt::format("the value of {} is not known", word.text));
   } else if (is_path && contains(word.text, "*")) {
-    reading.lose_track(word.line.place, fmt::format("what {} holds is not known", word.text));
+    survey.lose_track(word.line.place, fmt::format("what {} holds is not known", word.text));
   } else if (is_path && !word.text.ends_with(".whl") && !word.text.ends_with(".tar.gz")) {
-    install_folder(reading, word, open);
-  } else if (!add_requirement(reading, word.text, word.line)) {
-    reading.note(word.line.place, fmt::format("{} is not a requirement", word.text));
+    install_folder(survey, word, open);
+  } else if (!add_requirement(survey, word.text, word.line)) {
+    survey.note(word.line.place, fmt::format("{} is not a requirement", word.text));
   }
 }
 
-void add_index(Reading& reading, const Word& value, IndexRole role) {
+void add_index(Survey& survey, const Word& value, IndexRole role) {
   if (value.unknown)
-    return reading.lose_track(value.line.place,
-                              fmt::format("the index {} is not known", value.text));
-  reading.batch().indexes.push_back({without_passwords(value.text), role, value.line});
+    return survey.lose_track(value.line.place,
+                             fmt::format("the index {} is not known", value.text));
+  survey.batch().indexes.push_back({without_passwords(value.text), role, value.line});
 }
 
-void apply_option(Reading& reading, Meaning meaning, Word value, const Opener& open) {
+void apply_option(Survey& survey, Meaning meaning, Word value, const Opener& open) {
   switch (meaning) {
     case Meaning::index:
-      return add_index(reading, value, IndexRole::primary);
+      return add_index(survey, value, IndexRole::primary);
     case Meaning::extra_index:
-      return add_index(reading, value, IndexRole::extra);
+      return add_index(survey, value, IndexRole::extra);
     case Meaning::include:
     case Meaning::constrain:
-      return include_file(reading, value, open, meaning == Meaning::constrain);
+      return include_file(survey, value, open, meaning == Meaning::constrain);
     case Meaning::editable:
-      return install_word(reading, value, open);
+      return install_word(survey, value, open);
     case Meaning::backend:
       // With "auto", uv asks the machine that builds.
       value.unknown = value.unknown || value.text == "auto";
       if (!value.unknown) value.text = "torch/" + value.text;
       value.line.style = LineStyle::fixed;
-      return add_index(reading, value, IndexRole::extra);
+      return add_index(survey, value, IndexRole::extra);
     case Meaning::none:
       return;
   }
@@ -145,25 +145,25 @@ Word tail_of(Word word, std::size_t start) {
 
 }  // namespace
 
-void read_pip_arguments(Reading& reading, const std::vector<Word>& words, const Opener& open) {
+void read_pip_arguments(Survey& survey, const std::vector<Word>& words, const Opener& open) {
   constexpr std::array upgrades{"-U",          "--upgrade", "--force-reinstall",
                                 "--reinstall", "-I",        "--ignore-installed"};
   for (std::size_t index = 0; index < words.size(); ++index) {
     const Word& word = words[index];
     if (!word.text.starts_with('-')) {
-      install_word(reading, word, open);
+      install_word(survey, word, open);
       continue;
     }
-    if (includes(upgrades, word.text)) reading.batch().upgrade = true;
-    if (word.text == "--no-index") reading.lose_track(word.line.place, "it installs from no index");
+    if (includes(upgrades, word.text)) survey.batch().upgrade = true;
+    if (word.text == "--no-index") survey.lose_track(word.line.place, "it installs from no index");
     const bool is_long = word.text.starts_with("--");
     const std::string name = word.text.substr(0, is_long ? word.text.find('=') : 2);
     const PipOption* option = find_by(pip_options, name, &PipOption::name);
     if (option == nullptr) continue;
     if (name != word.text) {
-      apply_option(reading, option->meaning, tail_of(word, name.size() + (is_long ? 1 : 0)), open);
+      apply_option(survey, option->meaning, tail_of(word, name.size() + (is_long ? 1 : 0)), open);
     } else if (++index < words.size()) {
-      apply_option(reading, option->meaning, words[index], open);
+      apply_option(survey, option->meaning, words[index], open);
     }
   }
 }

@@ -3,13 +3,13 @@
 #include "base/path.hpp"
 #include "base/strings.hpp"
 #include "knowledge/builds.hpp"
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 
 namespace gpucheck {
 namespace {
 
-using project::Reading;
 using project::SourceFile;
+using project::Survey;
 
 /// Every framework's newest release has wheels for it.
 const Version& usual_python() {
@@ -81,24 +81,24 @@ std::optional<ProjectKind> kind_by_form(std::string_view text) {
   return asks_for_packages(lines) ? std::optional(ProjectKind::requirements) : std::nullopt;
 }
 
-void read_kind(Reading& reading, ProjectKind kind, const SourceFile& file) {
+void read_kind(Survey& survey, ProjectKind kind, const SourceFile& file) {
   const auto pinned =
-      kind == ProjectKind::dockerfile ? std::nullopt : reading.open(file.beside(".python-version"));
+      kind == ProjectKind::dockerfile ? std::nullopt : survey.open(file.beside(".python-version"));
   if (const auto python = Version::parse_prefix(pinned ? trim(pinned->text()) : ""))
-    reading.use_python(*python, true);
+    survey.use_python(*python, true);
   // uv and Poetry take a package from the first index that has it.
-  reading.begin_batch(kind == ProjectKind::pyproject ? Installer::uv : Installer::pip);
+  survey.begin_batch(kind == ProjectKind::pyproject ? Installer::uv : Installer::pip);
   switch (kind) {
     case ProjectKind::requirements:
-      return read_requirements(reading, file);
+      return read_requirements(survey, file);
     case ProjectKind::pyproject:
-      return read_pyproject(reading, file, reading.options.extras);
+      return read_pyproject(survey, file, survey.options.extras);
     case ProjectKind::lock:
-      return read_lock(reading, file, reading.options.extras);
+      return read_lock(survey, file, survey.options.extras);
     case ProjectKind::conda:
-      return read_conda_environment(reading, file);
+      return read_conda_environment(survey, file);
     case ProjectKind::dockerfile:
-      return read_dockerfile(reading, file);
+      return read_dockerfile(survey, file);
   }
 }
 
@@ -112,25 +112,25 @@ std::optional<ProjectKind> project_kind(std::string_view name, std::string_view 
 void add_project(Facts& facts, ProjectKind kind, const std::string& name, std::string text,
                  const ProjectOptions& options, const Tables& tables) {
   if (includes_by(facts.projects, name, &Project::file)) return;
-  Reading reading{options, tables, platform_of(facts, tables.cuda)};
-  if (kind == ProjectKind::dockerfile && !reading.platform.starts_with("linux"))
-    reading.platform = "linux";
-  reading.project = {
+  Survey survey{options, tables, platform_of(facts, tables.cuda)};
+  if (kind == ProjectKind::dockerfile && !survey.platform.starts_with("linux"))
+    survey.platform = "linux";
+  survey.project = {
       .file = name,
       .python = options.python.value_or(options.likely_python.value_or(usual_python())).first(2),
       .python_assumed = !options.python,
       .complete = options.machine_is_known};
-  read_kind(reading, kind, SourceFile(name, std::move(text)));
-  const auto frameworks = resolve(reading);
-  const bool has_cuda = reading.project.image && reading.project.image->cuda;
-  if (frameworks.empty() && !has_cuda && reading.unfollowed.empty()) {
-    reading.note({name}, kind == ProjectKind::lock ? "it holds no framework that I know"
-                                                   : "it names no framework that I know; a lock "
-                                                     "file would show one that a package brings");
+  read_kind(survey, kind, SourceFile(name, std::move(text)));
+  const auto frameworks = resolve(survey);
+  const bool has_cuda = survey.project.image && survey.project.image->cuda;
+  if (frameworks.empty() && !has_cuda && survey.unfollowed.empty()) {
+    survey.note({name}, kind == ProjectKind::lock ? "it holds no framework that I know"
+                                                  : "it names no framework that I know; a lock "
+                                                    "file would show one that a package brings");
   }
   append(facts.frameworks, frameworks);
-  append(facts.unmeasured, std::move(reading.unfollowed));
-  facts.projects.push_back(std::move(reading.project));
+  append(facts.unmeasured, std::move(survey.unfollowed));
+  facts.projects.push_back(std::move(survey.project));
 }
 
 }  // namespace gpucheck

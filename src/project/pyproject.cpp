@@ -1,6 +1,6 @@
 #include "base/strings.hpp"
 #include "knowledge/packages.hpp"
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 #include "project/toml_file.hpp"
 
 // pyproject.toml: the standard tables, and those of uv and Poetry.
@@ -38,16 +38,16 @@ std::string poetry_versions(const std::string& text) {
 
 class PyprojectReader {
  public:
-  PyprojectReader(Reading& reading, const SourceFile& file, const std::vector<std::string>& extras)
-      : reading_(reading), file_(file), document_(parse_toml(file)), root_(document_) {
+  PyprojectReader(Survey& survey, const SourceFile& file, const std::vector<std::string>& extras)
+      : survey_(survey), file_(file), document_(parse_toml(file)), root_(document_) {
     for (const std::string& extra : extras) extras_.push_back(normalise_package_name(extra));
   }
 
   void read() {
     const TomlView poetry = root_["tool"]["poetry"];
-    reading_.limit_python(string_of(root_["project"]["requires-python"]));
-    reading_.limit_python(poetry_versions(string_of(poetry["dependencies"]["python"])));
-    const std::size_t first = reading_.batch().requests.size();
+    survey_.limit_python(string_of(root_["project"]["requires-python"]));
+    survey_.limit_python(poetry_versions(string_of(poetry["dependencies"]["python"])));
+    const std::size_t first = survey_.batch().requests.size();
     add_list(root_["project"]["dependencies"]);
     add_extras();
     add_groups();
@@ -60,7 +60,7 @@ class PyprojectReader {
         add_poetry(name, value);
     }
     add_indexes();
-    auto& requests = reading_.batch().requests;
+    auto& requests = survey_.batch().requests;
     for (std::size_t index = first; index < requests.size(); ++index)
       use_uv_source(requests[index]);
     note_unread();
@@ -76,7 +76,7 @@ class PyprojectReader {
       const auto request = parse_request(text.substr(0, text.find(';')));
       if (!request) file_.refuse(line.place.line, "this is not a requirement");
       if (request->name != own) {
-        add_requirement(reading_, text, line, only_limits);
+        add_requirement(survey_, text, line, only_limits);
         continue;
       }
       for (const std::string& extra : split(request->extras, ','))
@@ -111,7 +111,7 @@ class PyprojectReader {
   }
 
   [[nodiscard]] bool applies(TomlView choice) const {
-    const MarkerValues values = reading_.markers(extras_);
+    const MarkerValues values = survey_.markers(extras_);
     const std::string platform = string_of(choice["platform"]);
     const Pin python{.versions = poetry_versions(string_of(choice["python"]))};
     const auto version = Version::parse(values.at("python_full_version"));
@@ -122,7 +122,7 @@ class PyprojectReader {
 
   void add_poetry(const std::string& key, TomlView value) {
     const std::string name = normalise_package_name(key);
-    if (!reading_.matters(name)) return;
+    if (!survey_.matters(name)) return;
     for (const TomlView choice : items_of(value)) {
       if (!applies(choice)) continue;
       const TomlView version = choice.is_string() ? choice : choice["version"];
@@ -141,7 +141,7 @@ class PyprojectReader {
       if (choice["optional"].value_or(false) && !is_chosen_by_poetry_extra(key)) {
         add_once(unread_, "those that hold " + name);
       } else {
-        reading_.add(std::move(request));
+        survey_.add(std::move(request));
       }
     }
   }
@@ -161,7 +161,7 @@ class PyprojectReader {
 
   void add_indexes() {
     const TomlView uv = root_["tool"]["uv"];
-    auto& indexes = reading_.batch().indexes;
+    auto& indexes = survey_.batch().indexes;
     for (const TomlView index : items_of(uv["index"])) {
       if (index["explicit"].value_or(false)) continue;
       const bool is_default = index["default"].value_or(false);
@@ -171,7 +171,7 @@ class PyprojectReader {
       indexes.push_back(index_at(address, IndexRole::extra));
     if (uv["index-url"]) indexes.push_back(index_at(uv["index-url"], IndexRole::primary));
     if (string_of(uv["index-strategy"]) == "unsafe-best-match")
-      reading_.batch().installer = Installer::pip;
+      survey_.batch().installer = Installer::pip;
     for (const TomlView source : items_of(root_["tool"]["poetry"]["source"])) {
       const std::string priority = string_of(source["priority"]);
       if (source["url"] && (priority.empty() || priority == "primary"))
@@ -203,14 +203,14 @@ class PyprojectReader {
          {root_["project"]["optional-dependencies"], root_["dependency-groups"]}) {
       for (const auto& [name, list] : members_of(table)) {
         const bool matters = std::ranges::any_of(strings_of(list), [&](const std::string& text) {
-          return reading_.matters(parse_wheel_requirement(text).on);
+          return survey_.matters(parse_wheel_requirement(text).on);
         });
         if (matters && !includes(extras_, normalise_package_name(name))) unread_.push_back(name);
       }
     }
     if (!unread_.empty()) {
-      reading_.note({file_.path()}, fmt::format("give --extra to judge these extras or groups: {}",
-                                                join(unread_, ", ")));
+      survey_.note({file_.path()}, fmt::format("give --extra to judge these extras or groups: {}",
+                                               join(unread_, ", ")));
     }
     if (includes(strings_of(root_["project"]["dynamic"]), "dependencies") &&
         !root_["tool"]["poetry"])
@@ -219,18 +219,17 @@ class PyprojectReader {
 
   void follow_dynamic() {
     const auto names = strings_of(root_["tool"]["setuptools"]["dynamic"]["dependencies"]["file"]);
-    if (names.empty())
-      reading_.note({file_.path()}, "its dependencies are worked out by its build");
+    if (names.empty()) survey_.note({file_.path()}, "its dependencies are worked out by its build");
     for (const std::string& name : names) {
-      if (const auto list = reading_.open(file_.beside(name))) {
-        read_requirements(reading_, *list);
+      if (const auto list = survey_.open(file_.beside(name))) {
+        read_requirements(survey_, *list);
       } else {
-        reading_.lose_track({file_.path()}, name + " was not found");
+        survey_.lose_track({file_.path()}, name + " was not found");
       }
     }
   }
 
-  Reading& reading_;
+  Survey& survey_;
   const SourceFile& file_;
   const toml::table document_;
   const TomlView root_;
@@ -240,9 +239,9 @@ class PyprojectReader {
 
 }  // namespace
 
-void read_pyproject(Reading& reading, const SourceFile& file,
+void read_pyproject(Survey& survey, const SourceFile& file,
                     const std::vector<std::string>& extras) {
-  PyprojectReader(reading, file, extras).read();
+  PyprojectReader(survey, file, extras).read();
 }
 
 }  // namespace gpucheck::project

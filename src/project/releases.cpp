@@ -70,14 +70,14 @@ std::vector<Shelf> shelves_of(const Batch& batch, const FrameworkKind& kind, con
 }
 
 bool is_on(const Shelf& shelf, const FrameworkBuild& build, const Request& request,
-           const Reading& reading, bool conda) {
+           const Survey& survey, bool conda) {
   if (conda) {
     const auto cuda = cuda_of_tag(request.build.value_or(""));
     return !cuda ||
            (build.bundles ? build.cuda.agrees_with(*cuda) : build.cuda.major() == cuda->major());
   }
   if (!shelf.tag.empty()) return !cuda_of_tag(shelf.tag) || build.tag == shelf.tag;
-  const FrameworkKind& kind = *reading.tables.frameworks.kind(build.framework);
+  const FrameworkKind& kind = *survey.tables.frameworks.kind(build.framework);
   if (kind.cpu_by_default) {
     const auto tag = tag_in_name(request.name + "-" +
                                  request.extras.substr(0, request.extras.find_first_of("_,")));
@@ -116,19 +116,19 @@ std::optional<std::string> exact_version(const std::string& versions) {
   return std::nullopt;
 }
 
-Release framework_release(const Reading& reading, const Batch& batch, const FrameworkKind& kind,
+Release framework_release(const Survey& survey, const Batch& batch, const FrameworkKind& kind,
                           const Request& request) {
-  const FrameworkTables& tables = reading.tables.frameworks;
+  const FrameworkTables& tables = survey.tables.frameworks;
   const auto shelves = shelves_of(batch, kind, request, tables);
   const auto exact = exact_version(request.versions);
-  const Facts with_python{.python = PythonEnvironment{.version = reading.project.python}};
+  const Facts with_python{.python = PythonEnvironment{.version = survey.project.python}};
   // Whether this Python can install it, then the release; of equals, pip takes the highest tag.
   std::optional<std::tuple<bool, Version, std::string>> best_rank;
   Release best;
   for (const Shelf& shelf : shelves) {
     for (FrameworkBuild build : tables.builds) {
       if (build.framework != kind.name ||
-          !is_on(shelf, build, request, reading, batch.installer == Installer::conda))
+          !is_on(shelf, build, request, survey, batch.installer == Installer::conda))
         continue;
       if (request.extras.empty()) build.extras.reset();
       const auto found = newest_allowed(request.versions, build.first, build.last);

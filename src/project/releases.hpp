@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 
 // Which release and build of a package an installer takes, by the tables.
 namespace gpucheck::project {
@@ -19,7 +19,7 @@ struct Release {
 [[nodiscard]] std::optional<std::string> exact_version(const std::string& versions);
 
 /// `request` holds every limit on the framework, and a conda request the CUDA in its build.
-[[nodiscard]] Release framework_release(const Reading& reading, const Batch& batch,
+[[nodiscard]] Release framework_release(const Survey& survey, const Batch& batch,
                                         const FrameworkKind& kind, const Request& request);
 /// The newest cuDNN for that CUDA major that `versions` allows.
 [[nodiscard]] std::string cudnn_release(const std::string& versions, int cuda_major,

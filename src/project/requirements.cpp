@@ -2,7 +2,7 @@
 #include "base/path.hpp"
 #include "base/strings.hpp"
 #include "knowledge/packages.hpp"
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 
 // pip's requirement syntax and requirements files.
 namespace gpucheck::project {
@@ -77,19 +77,19 @@ std::optional<Request> parse_request(std::string_view text) {
   return request;
 }
 
-bool add_requirement(Reading& reading, std::string_view text, ProjectLine line, bool only_limits) {
+bool add_requirement(Survey& survey, std::string_view text, ProjectLine line, bool only_limits) {
   auto request = parse_request(text.substr(0, text.find(';')));
   if (!request) return false;
-  if (!reading.matters(request->name) ||
-      !marker_holds(text_after(text, ";").value_or(""), reading.markers()))
+  if (!survey.matters(request->name) ||
+      !marker_holds(text_after(text, ";").value_or(""), survey.markers()))
     return true;
   request->line = std::move(line);
   request->only_limits = only_limits;
-  reading.add(std::move(*request));
+  survey.add(std::move(*request));
   return true;
 }
 
-void read_requirement_line(Reading& reading, const SourceFile& file, int number,
+void read_requirement_line(Survey& survey, const SourceFile& file, int number,
                            std::string_view text, bool only_limits) {
   text = without_comment(text);
   if (text.empty() || text.starts_with("```")) return;
@@ -104,24 +104,24 @@ void read_requirement_line(Reading& reading, const SourceFile& file, int number,
       options.push_back({std::move(word), std::move(line), unknown});
     }
     const Opener open = [&](const std::string& name) {
-      auto found = reading.open(file.beside(name));
+      auto found = survey.open(file.beside(name));
       // pip takes a folder from where it runs, which is most often the project's top.
-      return found || name.starts_with("..") ? found : reading.open(name);
+      return found || name.starts_with("..") ? found : survey.open(name);
     };
-    return read_pip_arguments(reading, options, open);
+    return read_pip_arguments(survey, options, open);
   }
   const std::size_t options = text.find(" --");
   const std::string_view requirement = trim(text.substr(0, options));
   const std::string_view spec = trim(requirement.substr(0, requirement.find(';')));
   const LineStyle style =
       options == std::string_view::npos ? LineStyle::own_line : LineStyle::fixed;
-  if (add_requirement(reading, requirement, file.part(number, spec, style), only_limits)) return;
+  if (add_requirement(survey, requirement, file.part(number, spec, style), only_limits)) return;
   if (!contains(text, "${") && !contains(text, "{{"))
     file.refuse(number, "pip would not take this line for a requirement");
-  reading.lose_track({file.path(), number}, "the line holds a variable");
+  survey.lose_track({file.path(), number}, "the line holds a variable");
 }
 
-void read_requirements(Reading& reading, const SourceFile& file, bool only_limits) {
+void read_requirements(Survey& survey, const SourceFile& file, bool only_limits) {
   for (int number = 1; number <= file.line_count(); ++number) {
     const int first = number;
     std::string text(without_comment(file.line(number)));
@@ -129,7 +129,7 @@ void read_requirements(Reading& reading, const SourceFile& file, bool only_limit
       text.back() = ' ';
       text += without_comment(file.line(++number));
     }
-    read_requirement_line(reading, file, first, text, only_limits);
+    read_requirement_line(survey, file, first, text, only_limits);
   }
 }
 

@@ -69,10 +69,8 @@ std::optional<std::string> series_needed(const PackageHint& hint, const std::str
 
 class Resolver {
  public:
-  explicit Resolver(Reading& reading)
-      : reading_(reading),
-        tables_(reading.tables.frameworks),
-        packages_(reading.project.packages) {}
+  explicit Resolver(Survey& survey)
+      : survey_(survey), tables_(survey.tables.frameworks), packages_(survey.project.packages) {}
 
   void run(const Batch& batch) {
     uncertain_ = uncertain_ || batch.uncertain;
@@ -97,7 +95,7 @@ class Resolver {
       const FrameworkKind& kind = *tables_.kind(framework.name);
       if (framework.installer != Installer::conda)
         apply_extras(framework, kind, extras_[kind.name]);
-      framework.project = reading_.project.file;
+      framework.project = survey_.project.file;
     }
     return frameworks;
   }
@@ -126,9 +124,8 @@ class Resolver {
       if (kind == nullptr || kind->cpu_by_default || contains(wish.all.versions, "+")) continue;
       for (const Index& index : wish.all.index ? std::vector{*wish.all.index} : batch.indexes) {
         if (!is_index_of(index, *kind) || tag_of(index, *kind, tables_)) continue;
-        reading_.note(
-            index.line.place,
-            fmt::format("which build of {} this index gives is not known", wish.all.name));
+        survey_.note(index.line.place,
+                     fmt::format("which build of {} this index gives is not known", wish.all.name));
         wish.all.from_source = true;
       }
     }
@@ -154,9 +151,9 @@ class Resolver {
         add_limit(framework->all.versions, *series);
         framework->asked += " beside " + wish.asked;
       } else if (hint->series.empty() && installed(kind.name) == nullptr) {
-        reading_.note(wish.lines.front().place,
-                      fmt::format("{} decides the release of {}: judge a lock file", wish.all.name,
-                                  kind.name));
+        survey_.note(wish.lines.front().place,
+                     fmt::format("{} decides the release of {}: judge a lock file", wish.all.name,
+                                 kind.name));
         framework->all.from_source = true;
       }
     }
@@ -197,12 +194,12 @@ class Resolver {
 
   [[nodiscard]] Release release_of(const Batch& batch, const Request& request) const {
     if (const FrameworkKind* kind = tables_.kind_of_package(request.name))
-      return framework_release(reading_, batch, *kind, request);
+      return framework_release(survey_, batch, *kind, request);
     if (const auto exact = exact_version(request.versions)) return {*exact};
     const auto cuda = version_after(request.name, "nvidia-cudnn-cu");
     // With no limit of its own, it is whatever a framework pins.
     if (cuda && !request.versions.empty())
-      return {cudnn_release(request.versions, cuda->major(), reading_.tables.cuda)};
+      return {cudnn_release(request.versions, cuda->major(), survey_.tables.cuda)};
     return {pinned_release({.versions = request.versions}).value_or(Version{}).str()};
   }
 
@@ -217,9 +214,9 @@ class Resolver {
     }
     if (request.from_source || (kind != nullptr && uncertain_ && !exact)) {
       if (kind != nullptr)
-        reading_.note(wish.lines.front().place,
-                      fmt::format("{} was not judged: its build is not known", request.name));
-      reading_.project.complete = false;
+        survey_.note(wish.lines.front().place,
+                     fmt::format("{} was not judged: its build is not known", request.name));
+      survey_.project.complete = false;
       return;
     }
     const bool conda = batch.installer == Installer::conda;
@@ -234,7 +231,7 @@ class Resolver {
                          .index = release.index,
                          .wanted_by = request.wanted_by});
     // Its metapackages bring libraries that are not listed.
-    if (conda || request.name == "cuda-toolkit") reading_.project.complete = false;
+    if (conda || request.name == "cuda-toolkit") survey_.project.complete = false;
   }
 
   /// An installer leaves a package alone if it meets the requirement.
@@ -245,7 +242,7 @@ class Resolver {
     return versions.empty() || (version && allows({.versions = versions}, *version));
   }
 
-  Reading& reading_;
+  Survey& survey_;
   const FrameworkTables& tables_;
   std::vector<ProjectPackage>& packages_;
   std::map<std::string, std::string> extras_;
@@ -254,9 +251,9 @@ class Resolver {
 
 }  // namespace
 
-std::vector<Framework> resolve(Reading& reading) {
-  Resolver resolver(reading);
-  for (const Batch& batch : reading.batches) resolver.run(batch);
+std::vector<Framework> resolve(Survey& survey) {
+  Resolver resolver(survey);
+  for (const Batch& batch : survey.batches) resolver.run(batch);
   return resolver.finish();
 }
 

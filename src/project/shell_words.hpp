@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 
 namespace gpucheck::project {
 

@@ -7,7 +7,7 @@ namespace gpucheck::test {
 namespace {
 
 Report read_project_file(const std::string& text) {
-  return run_gpucheck({"read", "-", "--json"}, {}, text).report();
+  return run_gpucheck({"read", "-", "--json"}, {}, "My file is:\n" + text).report();
 }
 
 TEST(ProjectFiles, AnIndexLineSaysWhichBuildOfTorchIsMeant) {

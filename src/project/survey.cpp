@@ -1,4 +1,4 @@
-#include "project/reading.hpp"
+#include "project/survey.hpp"
 
 #include "base/strings.hpp"
 #include "gpucheck/error.hpp"
@@ -6,12 +6,12 @@
 
 namespace gpucheck::project {
 
-bool Reading::matters(std::string_view package) const {
+bool Survey::matters(std::string_view package) const {
   const PackageHint* hint = tables.frameworks.hint(package);
   return (hint != nullptr && hint->decides) || bears_on_cuda(package, tables.frameworks);
 }
 
-void Reading::add(Request request) {
+void Survey::add(Request request) {
   constexpr std::size_t most_requests = 1000;
   if (!matters(request.name)) return;
   if (batch().requests.size() == most_requests)
@@ -20,13 +20,13 @@ void Reading::add(Request request) {
   batch().requests.push_back(std::move(request));
 }
 
-void Reading::use_python(const Version& python, bool assumed) {
+void Survey::use_python(const Version& python, bool assumed) {
   if (options.python || python.size() < 2 || (assumed && !project.python_assumed)) return;
   project.python = python.first(2);
   project.python_assumed = assumed;
 }
 
-void Reading::limit_python(const std::string& versions) {
+void Survey::limit_python(const std::string& versions) {
   const Pin limit{.versions = versions};
   const Version likely = project.python.value_or(Version{});
   constexpr int widest_step = 8;
@@ -38,7 +38,7 @@ void Reading::limit_python(const std::string& versions) {
   }
 }
 
-MarkerValues Reading::markers(const std::vector<std::string>& extras) const {
+MarkerValues Survey::markers(const std::vector<std::string>& extras) const {
   const bool windows = platform == Os::windows;
   const std::string python = project.python.value_or(Version{}).str();
   const char* machine = platform.ends_with("aarch64") ? "aarch64" : "x86_64";
@@ -55,7 +55,7 @@ MarkerValues Reading::markers(const std::vector<std::string>& extras) const {
           {"dependency_groups", "default,dev"}};
 }
 
-std::optional<SourceFile> Reading::open(const std::string& path) {
+std::optional<SourceFile> Survey::open(const std::string& path) {
   constexpr std::size_t most_files = 200;
   auto text = options.load ? options.load(path) : std::nullopt;
   if (!text) return std::nullopt;
@@ -67,7 +67,7 @@ std::optional<SourceFile> Reading::open(const std::string& path) {
   return SourceFile(path, std::move(*text));
 }
 
-void Reading::note(const SourcePlace& place, std::string reason) {
+void Survey::note(const SourcePlace& place, std::string reason) {
   Skipped item{place.line > 0 ? fmt::format("{}:{}", place.file, place.line) : place.file,
                without_passwords(reason)};
   const bool repeats = !unfollowed.empty() && unfollowed.back().check == item.check &&
@@ -75,7 +75,7 @@ void Reading::note(const SourcePlace& place, std::string reason) {
   if (!repeats) unfollowed.push_back(std::move(item));
 }
 
-void Reading::lose_track(const SourcePlace& place, std::string reason) {
+void Survey::lose_track(const SourcePlace& place, std::string reason) {
   note(place, std::move(reason));
   batch().uncertain = true;
   project.complete = false;

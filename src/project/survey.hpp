@@ -49,7 +49,7 @@ struct Batch {
 };
 
 /// One project while its files are read.
-struct Reading {
+struct Survey {
   const ProjectOptions& options;
   const Tables& tables;
   std::string platform;
@@ -90,37 +90,36 @@ struct Word {
 /// From `torch[opt]>=2.4`, an address or a path, with no marker. None if it is none of these.
 [[nodiscard]] std::optional<Request> parse_request(std::string_view text);
 /// Adds a requirement if its marker holds. False if it is not a requirement.
-bool add_requirement(Reading& reading, std::string_view text, ProjectLine line,
+bool add_requirement(Survey& survey, std::string_view text, ProjectLine line,
                      bool only_limits = false);
 /// One line of a requirements file, which is `text` within that line of `file`.
-void read_requirement_line(Reading& reading, const SourceFile& file, int number,
+void read_requirement_line(Survey& survey, const SourceFile& file, int number,
                            std::string_view text, bool only_limits = false);
-void read_requirements(Reading& reading, const SourceFile& file, bool only_limits = false);
+void read_requirements(Survey& survey, const SourceFile& file, bool only_limits = false);
 
 // In pip_arguments.cpp.
 
 /// Opens a file that a command or another file names.
 using Opener = std::function<std::optional<SourceFile>(const std::string& name)>;
 /// What follows `pip install`, or a line of options in a requirements file.
-void read_pip_arguments(Reading& reading, const std::vector<Word>& words, const Opener& open);
+void read_pip_arguments(Survey& survey, const std::vector<Word>& words, const Opener& open);
 
 // In pyproject.cpp and lock_files.cpp.
 
-void read_pyproject(Reading& reading, const SourceFile& file,
-                    const std::vector<std::string>& extras);
+void read_pyproject(Survey& survey, const SourceFile& file, const std::vector<std::string>& extras);
 /// uv.lock, poetry.lock or pylock.toml.
-void read_lock(Reading& reading, const SourceFile& file, const std::vector<std::string>& extras);
+void read_lock(Survey& survey, const SourceFile& file, const std::vector<std::string>& extras);
 
 // In conda.cpp.
 
 /// From "conda-forge::pytorch=2.5.*=cuda*" or "python >=3.10".
-void add_conda_spec(Reading& reading, std::string_view text, ProjectLine line);
-void read_conda_environment(Reading& reading, const SourceFile& file);
+void add_conda_spec(Survey& survey, std::string_view text, ProjectLine line);
+void read_conda_environment(Survey& survey, const SourceFile& file);
 
 /// In dockerfile.cpp.
-void read_dockerfile(Reading& reading, const SourceFile& file);
+void read_dockerfile(Survey& survey, const SourceFile& file);
 
 /// In resolve.cpp: fills in the project's packages from the batches, and returns its frameworks.
-[[nodiscard]] std::vector<Framework> resolve(Reading& reading);
+[[nodiscard]] std::vector<Framework> resolve(Survey& survey);
 
 }  // namespace gpucheck::project

@@ -1,0 +1,116 @@
+#include <gmock/gmock.h>
+
+#include "project/project_folder.hpp"
+
+namespace gpucheck::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+std::string installed_by(const std::string& lines) {
+  return ProjectFolder("Dockerfile", "FROM python:3.11-slim\n" + lines + "\n").taken();
+}
+
+TEST(Dockerfile, CommandsAreReadAsAShellWould) {
+  for (const char* lines :
+       {"RUN apt-get update && pip3 install --no-cache-dir \\\n  # why\n  'torch==2.6.0' numpy; "
+        "true",
+        "ARG V=2.6.0\nRUN --mount=type=cache,target=/c python -m pip install torch==${V}",
+        "ENV ALL=\"numpy torch==2.6.0\"\nRUN /opt/venv/bin/pip install $ALL > log 2>&1",
+        R"(RUN ["pip", "install", "torch==2.6.0"])",
+        "RUN <<EOF\nset -e\nuv pip install --system \\\n torch==2.6.0\nEOF\nCMD [\"python\"]",
+        "RUN bash -c \"source activate && pip install torch==2.6.0\"",
+        "RUN pip install torch==2.6.0\nRUN pip install 'torch>=2'",
+        "RUN pip install torch==2.1.0\nRUN pip install torch==2.6.0",
+        "RUN pip install onnxruntime && pip uninstall -y onnxruntime && pip install "
+        "torch==2.6.0"}) {
+    EXPECT_EQ(installed_by(lines), "torch 2.6.0") << lines;
+  }
+  EXPECT_EQ(installed_by(
+                "ENV PIP_INDEX_URL=https://download.pytorch.org/whl/cu118\nRUN pip install torch"),
+            "torch 2.7+cu118");
+  EXPECT_EQ(
+      installed_by(
+          "RUN uv pip install torch --extra-index-url https://download.pytorch.org/whl/cu121"),
+      "torch 2.5+cu121");
+}
+
+TEST(Dockerfile, WhatDependsOnTheBuildIsListedAndNotGuessed) {
+  for (const char* text : {"FROM example.org/base:1\nRUN pip install torch\n",
+                           "FROM python:3.12\nARG INDEX\nRUN pip install torch -i $INDEX\n",
+                           "FROM python:3.12\nRUN if [ -n \"$A\" ]; then pip install torch==2.6.0; "
+                           "fi\nRUN pip install torch\n"}) {
+    const Report report = ProjectFolder("Dockerfile", text).judge(old_driver());
+    EXPECT_THAT(problems(report), IsEmpty()) << text;
+    EXPECT_THAT(skipped_text(report), HasSubstr("torch was not judged")) << text;
+  }
+}
+
+TEST(Dockerfile, TheLastStageIsJudgedWithWhatItCopies) {
+  ProjectFolder project("docker/Dockerfile", R"(ARG CUDA=12.4.1
+FROM python:3.11 AS build
+COPY deps/gpu.txt /tmp/requirements.txt
+RUN pip install -r /tmp/requirements.txt
+FROM build AS test
+RUN pip install tensorflow
+FROM nvidia/cuda:${CUDA}-cudnn-runtime-ubuntu22.04
+COPY --from=build /opt/venv /opt/venv
+)");
+  project.add("deps/gpu.txt", "onnxruntime-gpu==1.20.1\n");
+  const Report report = project.judge(old_driver());
+  EXPECT_THAT(problems(report), IsEmpty());
+  ASSERT_EQ(report.frameworks.size(), 1U);
+  EXPECT_EQ(report.frameworks[0].uses_gpu, true);
+  EXPECT_EQ(report.frameworks[0].cudnn, v("9.1"));
+  EXPECT_EQ(project.judge({"--target", "test"}).frameworks.size(), 2U);
+  EXPECT_EQ(project.judge({"--build-arg", "CUDA=12.8.1"}).facts.projects.at(0).image->cudnn,
+            v("9.8.0"));
+}
+
+TEST(Dockerfile, AnImageThatLacksWhatAFrameworkNeedsIsReplaced) {
+  const auto cases = std::to_array<std::array<const char*, 3>>(
+      {{"12.4.1-runtime-ubuntu22.04", "error:library-missing", "12.4.1-cudnn-runtime-ubuntu22.04"},
+       {"12.4.1-base-ubuntu22.04", "error:library-missing", "12.4.1-cudnn-runtime-ubuntu22.04"},
+       {"12.2.2-cudnn8-devel-ubuntu22.04", "error:framework-cudnn-mismatch",
+        "12.3.2-cudnn9-devel-ubuntu22.04"},
+       {"12.8.1-cudnn-runtime-ubuntu22.04", "error:driver-too-old",
+        "12.4.1-cudnn-runtime-ubuntu22.04"}});
+  for (const auto& [tag, problem, mended] : cases) {
+    ProjectFolder project(
+        "Dockerfile",
+        fmt::format("FROM nvidia/cuda:{} AS app\nRUN pip install onnxruntime-gpu==1.20.1\n", tag));
+    EXPECT_THAT(problems(project.judge(old_driver())), ElementsAre(problem)) << tag;
+    EXPECT_THAT(project.mend(old_driver()), IsEmpty()) << tag;
+    EXPECT_THAT(project.text(),
+                testing::StartsWith(fmt::format("FROM nvidia/cuda:{} AS app\n", mended)));
+  }
+}
+
+TEST(Dockerfile, ADataCentreGpuStartsANewerImage) {
+  const ProjectFolder project("Dockerfile", "FROM nvidia/cuda:12.8.1-devel-ubuntu24.04\n");
+  EXPECT_THAT(problems(project.judge({"--gpu", "H100", "--driver", "550"})), IsEmpty());
+}
+
+TEST(Dockerfile, LibrariesThatAptMayBringAreNotCalledMissing) {
+  const ProjectFolder project("Dockerfile",
+                              "FROM nvidia/cuda:12.4.1-runtime-ubuntu22.04\nRUN apt-get install -y "
+                              "libcudnn9-cuda-12 && pip install onnxruntime-gpu==1.20.1\n");
+  EXPECT_THAT(problems(project.judge(old_driver())), IsEmpty());
+}
+
+TEST(Dockerfile, FixesAreCorrectedCommandsAndTags) {
+  ProjectFolder command("Dockerfile",
+                        "FROM python:3.12\nRUN pip install torchvision \"torch>=2.4\" && true\n");
+  EXPECT_THAT(command.mend(old_driver()), IsEmpty());
+  EXPECT_THAT(command.text(),
+              HasSubstr("' --extra-index-url https://download.pytorch.org/whl/cu126 && true"));
+  ProjectFolder image(
+      "Dockerfile", "FROM pytorch/pytorch:2.9.1-cuda13.0-cudnn9-runtime\nRUN pip install torch\n");
+  EXPECT_THAT(image.mend(old_driver()), IsEmpty());
+  EXPECT_THAT(image.text(), HasSubstr("pytorch/pytorch:2.9.1-cuda12.8-cudnn9-runtime"));
+}
+
+}  // namespace
+}  // namespace gpucheck::test
