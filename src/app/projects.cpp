@@ -89,7 +89,7 @@ Report run_compat(const CompatOptions& options, const Tables& tables) {
   for (const std::string& path : options.files) add_file(facts, path, project, tables);
   if (describes_nothing(facts)) {
     throw InputError(
-        "compat needs a project's file or a set-up to judge, such as --gpu 'RTX 4090' or --driver "
+        "compat needs a set-up or a project's file to judge, such as --gpu 'RTX 4090' or --driver "
         "550 (see gpucheck compat --help)");
   }
   if (project.python && facts.projects.empty())

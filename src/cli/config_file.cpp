@@ -1,13 +1,12 @@
 #include "cli/config_file.hpp"
 
-#include <toml++/toml.h>
-
 #include <memory>
 #include <optional>
 #include <sstream>
 
 #include "base/encoding.hpp"
 #include "base/strings.hpp"
+#include "base/toml.hpp"
 #include "cli/common.hpp"
 #include "gpucheck/error.hpp"
 

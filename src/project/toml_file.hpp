@@ -1,10 +1,9 @@
 #pragma once
 
-#include <toml++/toml.h>
-
 #include <string>
 #include <vector>
 
+#include "base/toml.hpp"
 #include "project/source_file.hpp"
 
 namespace gpucheck::project {

@@ -17,6 +17,7 @@
 #include "input/framework_spec.hpp"
 #include "input/paste.hpp"
 #include "knowledge/coverage.hpp"
+#include "project/project.hpp"
 #include "report/format.hpp"
 #include "report/redact.hpp"
 #include "support/elf_builder.hpp"
@@ -182,6 +183,39 @@ Seeds requirement_seeds() {
           "torch",   "torch=2.11+cu130", "bf16>=70%"};
 }
 
+// The first byte chooses the format. The file is also every file that it names, once.
+bool fuzz_project(std::string_view input) {
+  if (input.empty()) return false;
+  const std::string text(input.substr(1));
+  const auto kind = static_cast<ProjectKind>(static_cast<unsigned char>(input.front()) % 5);
+  int opened = 0;
+  const ProjectOptions options{.extras = {"gpu"}, .load = [&](const std::string& /*path*/) {
+                                 return ++opened == 2 ? std::optional(text) : std::nullopt;
+                               }};
+  return accepted([&] {
+    Facts facts{.driver = {.version = Version{550}},
+                .devices = {{.compute_capability = Version{8, 6}}}};
+    add_project(facts, project_kind("input", text).value_or(kind), "input", text, options,
+                built_in_tables());
+    publish(judge(std::move(facts)), input.size());
+  });
+}
+
+Seeds project_seeds() {
+  return {
+      "2-i https://download.pytorch.org/whl/cu130\ntorch>=2.4 ; python_version > "
+      "'3'\njax[cuda13]\n",
+      "3[project]\ndependencies=['torch<3']\n[project.optional-dependencies]\ngpu=['cupy-cuda13x']"
+      "\n"
+      "[tool.uv.sources]\ntorch={index='a'}\n[tool.poetry.dependencies]\njax='^0.6'\n",
+      "4version=1\n[[package]]\nname='a'\nsource={virtual='.'}\ndependencies=[{name='torch'}]\n"
+      "[[package]]\nname='torch'\nversion='2.11.0'\n",
+      "5dependencies:\n- pytorch=2.10=cuda*\n- cuda-version=13.0\n- pip:\n  - tensorflow\n",
+      "6ARG V=12.8.1\nFROM nvidia/cuda:${V}-runtime-ubuntu22.04 AS a\nRUN pip install \\\n 'torch' "
+      "-U\n"
+      "FROM pytorch/pytorch:2.9.0-cuda13.0-cudnn9-devel\nCOPY --from=a /venv /venv\n"};
+}
+
 }  // namespace
 
 std::span<const FuzzTarget> fuzz_targets() {
@@ -192,6 +226,7 @@ std::span<const FuzzTarget> fuzz_targets() {
       {"paste", fuzz_paste, paste_seeds},
       {"report", fuzz_report, report_seeds},
       {"requirement", fuzz_requirement, requirement_seeds},
+      {"project", fuzz_project, project_seeds},
   });
   return targets;
 }

@@ -119,6 +119,7 @@ TEST(LockFile, OneThatIsCutShortIsRefused) {
   EXPECT_EQ(
       ProjectFolder("poetry.lock", "[[package]]\nname = \"a\"\nversion = \"1\"\n").run({}).status,
       2);
+  EXPECT_EQ(ProjectFolder("uv.lock", "[=]\n").run({}).status, 2);
   EXPECT_THAT(ProjectFolder("uv.lock", "version = 1\n<<<<<<< HEAD\n").run({}).err,
               HasSubstr("uv.lock:2: this is not TOML"));
 }
