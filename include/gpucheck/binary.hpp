@@ -36,6 +36,8 @@ struct Dependency {
   bool ignores_path = false;
   /// The oldest release that `needed_by` works with, where no symbol shows it.
   std::optional<Version> minimum{};
+  /// On Windows: the program starts without it, and fails only when it first calls it.
+  bool delay_loaded = false;
 };
 
 /// Fat binary containers that all hold the same targets.

@@ -32,7 +32,7 @@ Facts target_of(const InspectOptions& options, const Tables& tables) {
                 .hostname = here.hostname,
                 .user = here.user,
                 .home = here.home};
-  for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD"}) {
+  for (const char* name : {os::on_windows ? "PATH" : "LD_LIBRARY_PATH", "LD_PRELOAD"}) {
     if (here.environment.contains(name)) facts.host.environment[name] = here.environment.at(name);
   }
   return facts;
@@ -43,7 +43,8 @@ Facts target_of(const InspectOptions& options, const Tables& tables) {
 std::vector<std::string> directories_of(const std::optional<std::string>& site,
                                         const ProbeOptions& options, const Tables& tables) {
   ToolRunner tools{options.timeout};
-  const Facts installed{.toolkits = find_toolkits(tools),
+  const Facts installed{.host = {.os = to_name(os::on_windows ? Os::windows : Os::gnu_linux)},
+                        .toolkits = find_toolkits(tools),
                         .python = site ? PythonEnvironment{.site_directories = {*site}}
                                        : find_python(options, tables.frameworks)};
   std::vector<std::string> paths;
@@ -87,6 +88,7 @@ Report run_inspect(const InspectOptions& options, const Tables& tables) {
     append(machine.unreadable, facts.unreadable);
     facts = std::move(machine);
   }
+  binary::set_aside_other_system(loader, facts);
   probe_owners(facts, files, tables);
   append(facts.binaries, std::move(wheels.binaries));
   append(facts.extensions, std::move(wheels.extensions));

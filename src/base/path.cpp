@@ -40,6 +40,11 @@ bool is_absolute(std::string_view path) {
   return path.starts_with('/') || path.starts_with("\\\\") || (path.size() > 2 && path[1] == ':');
 }
 
+std::string with_backslashes(std::string path) {
+  std::ranges::replace(path, '/', '\\');
+  return path;
+}
+
 bool same_folder(std::string_view left, std::string_view right) {
   return normal_folder(left) == normal_folder(right);
 }

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "base/strings.hpp"
 #include "binary/load_simulation.hpp"
 #include "model/library_names.hpp"
@@ -34,39 +36,51 @@ constexpr Part parts[] = {
 
 // A real front and graph library each hold the name of every part that they open.
 bool names_part(const LoadSimulation::Object& opener, const Part& part) {
-  const Elf& elf = opener.file->elf;
-  const std::string name = fmt::format("lib{}.so", part.stem);
-  return contains(elf.sections.empty() ? opener.file->file.bytes() : elf.section(".rodata"), name);
+  const Image& image = opener.file->image;
+  const std::string name =
+      image.is_pe ? fmt::format("{}64_", part.stem) : fmt::format("lib{}.so", part.stem);
+  return contains(image.sections.empty() ? opener.file->file.bytes() : image.constants(), name);
+}
+
+// Later releases still name zlibwapi.dll, but have zlib built in.
+bool needs_zlibwapi(const Version& cudnn) {
+  return cudnn.size() > 2 && cudnn >= Version{8, 3} && cudnn < Version{8, 9, 4};
 }
 
 }  // namespace
 
-void LoadSimulation::open_cudnn_parts(Mark since) {
+void LoadSimulation::open_late_libraries(Mark since) {
+  const DllCall call = std::exchange(dll_settings_.call, DllCall::plain);
+  open_delay_loaded(since.objects);
   // Opening adds objects, so this cannot be a range loop.
   // NOLINTNEXTLINE(modernize-loop-convert)
   for (std::size_t index = since.objects, count = objects_.size(); index < count; ++index) {
     const Object& object = objects_[index];
-    if (library_stem(object.path) == "cudnn" && !object.file->elf.library_defect()) {
+    if (library_stem(object.path) == "cudnn" && !object.file->image.library_defect()) {
       open_cudnn_parts_of(object);
     }
   }
+  dll_settings_.call = call;
 }
 
 void LoadSimulation::open_cudnn_parts_of(const Object& front) {
   const auto front_version = loader_->identify(front.path).version;
   if (!front_version) return;
+  if (on_windows() && needs_zlibwapi(*front_version)) open_from("zlibwapi.dll", &front);
+  begin_call("");
   const Object* graph = nullptr;
   for (const Part& part : parts) {
     const Object* opener = part.opened_by_graph ? graph : &front;
     if (part.major != front_version->major() || opener == nullptr) continue;
     const Version version = loader_->identify(opener->path).version.value_or(*front_version);
     const auto name = [&](std::size_t size) {
-      return fmt::format("lib{}.so.{}", part.stem, version.first(size));
+      const std::string soname = fmt::format("lib{}.so.{}", part.stem, version.first(size));
+      return on_windows() ? dll_name(soname) : soname;
     };
     if (part.optional && !names_part(*opener, part)) continue;
     const std::size_t first_request = requests_.size();
-    const bool exact =
-        part.major >= 9 && (try_open_from(name(3), opener) || try_open_from(name(2), opener));
+    const bool exact = part.major >= 9 && !on_windows() &&
+                       (try_open_from(name(3), opener) || try_open_from(name(2), opener));
     if (!exact) {
       const bool present =
           loaded(name(1)) != nullptr || loader_->search(name(1), requester(opener));
@@ -75,7 +89,7 @@ void LoadSimulation::open_cudnn_parts_of(const Object& front) {
     }
     requests_[first_request].name = name(1);
     const Object* result = requests_[first_request].result;
-    if (part.stem == "cudnn_graph" && result != nullptr && !result->file->elf.defect)
+    if (part.stem == "cudnn_graph" && result != nullptr && !result->file->image.defect)
       graph = result;
   }
 }

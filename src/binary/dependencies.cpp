@@ -24,12 +24,13 @@ struct Use {
   std::vector<const LoadSimulation::Request*> requests;
   const Object* lacking_user = nullptr;
   std::vector<std::string> missing_symbols;
+  std::optional<Version> minimum;
 };
 
 // $ORIGIN/../.. makes paths unreadable. Dots are dropped unless a link gives them another meaning.
 std::string tidy(const std::string& path) {
   if (!contains(path, "/.")) return path;
-  std::string normal = std::filesystem::path(path).lexically_normal().string();
+  std::string normal = std::filesystem::path(path).lexically_normal().generic_string();
   if (os::file_id(normal) == os::file_id(path)) return normal;
   const auto folder = os::real_path(folder_of(path));
   return folder ? *folder + "/" + file_name(path) : path;
@@ -37,7 +38,7 @@ std::string tidy(const std::string& path) {
 
 std::string soname_of(const LoadSimulation::Request& request) {
   if (!contains(request.name, "/") || request.result == nullptr) return request.name;
-  const std::string& soname = request.result->file->elf.soname;
+  const std::string& soname = request.result->file->image.soname;
   return soname.empty() ? file_name(request.name) : soname;
 }
 
@@ -63,6 +64,14 @@ std::vector<Use> collect_uses(const LoadSimulation& process, LoadSimulation::Mar
       use->missing_symbols = std::move(entry.second);
     }
   }
+  for (Use& use : uses) {
+    for (const LoadSimulation::Request* request : use.requests) {
+      if (!request->dlls || request->by == nullptr || use.result == nullptr || use.minimum)
+        continue;
+      use.minimum = unmet_minimum(process.loader(), *request->by, *use.result);
+      if (use.minimum && use.lacking_user == nullptr) use.lacking_user = request->by;
+    }
+  }
   return uses;
 }
 
@@ -70,12 +79,17 @@ std::vector<Match> places_with(const LoadSimulation& process, const Use& use,
                                const std::vector<std::string>& directories) {
   std::vector<Match> places;
   for (const LoadSimulation::Request* request : use.requests) {
-    const Requester requester = process.requester(request->by);
+    Requester requester = process.requester(request->by);
+    requester.dlls = request->dlls;
     std::ranges::move(process.loader().candidates(use.soname, requester),
                       std::back_inserter(places));
   }
   for (const std::string& directory : directories) {
     places.push_back({fmt::format("{}/{}", directory, file_name(use.soname))});
+  }
+  if (const SearchEnvironment& environment = process.loader().environment(); environment.windows) {
+    for (const std::string& directory : environment.library_path)
+      places.push_back({fmt::format("{}/{}", directory, file_name(use.soname))});
   }
   return places;
 }
@@ -95,6 +109,32 @@ std::vector<LibraryFile> other_copies(const LoadSimulation& process, const Use& 
   return copies;
 }
 
+// A DLL has no RPATH, so a fix that reaches an unseen copy must reach what that copy needs too.
+void add_needs_of_unseen(const LoadSimulation& process, const Use& use,
+                         const std::vector<std::string>& directories,
+                         std::vector<Dependency>& result) {
+  Loader& loader = process.loader();
+  const Requester requester{.dlls = use.requests.front()->dlls};
+  for (std::size_t index = result.size() - 1; index < result.size(); ++index) {
+    const Dependency unseen = result[index];
+    const LibraryFile* copy = find_by(unseen.other_copies, std::nullopt, &LibraryFile::defect);
+    if (copy == nullptr) continue;
+    for (const std::string& import : loader.file(copy->path).image.needed) {
+      const std::string name = dll_spelling(import);
+      if (!is_cuda_library(name) || process.loaded(name) != nullptr ||
+          includes_by(process.requests(), name, &LoadSimulation::Request::name) ||
+          includes_by(result, name, &Dependency::soname) ||
+          os::is_file(fmt::format("{}/{}", folder_of(copy->path), name)) ||
+          loader.search(name, requester))
+        continue;
+      Dependency& need = result.emplace_back(unseen);
+      need.soname = name;
+      need.needed_by = copy->path;
+      need.other_copies = other_copies(process, {name, nullptr, use.requests}, directories);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Dependency> LoadSimulation::dependencies(const std::vector<std::string>& directories,
@@ -102,7 +142,7 @@ std::vector<Dependency> LoadSimulation::dependencies(const std::vector<std::stri
   std::vector<Dependency> result;
   for (Use& use : collect_uses(*this, since)) {
     const bool trouble = use.result == nullptr || use.lacking_user != nullptr ||
-                         use.result->file->elf.library_defect();
+                         use.result->file->image.library_defect();
     if (!trouble && !is_cuda_library(use.soname)) continue;
     const Request& first = *use.requests.front();
     const Object* user = use.lacking_user != nullptr ? use.lacking_user : first.by;
@@ -117,6 +157,11 @@ std::vector<Dependency> LoadSimulation::dependencies(const std::vector<std::stri
     dependency.other_copies = other_copies(*this, use, directories);
     use.missing_symbols.resize(std::min(use.missing_symbols.size(), max_listed_symbols));
     dependency.missing_symbols = std::move(use.missing_symbols);
+    if (!first.dlls) continue;
+    dependency.ignores_path = first.dlls->ignores_path;
+    dependency.minimum = use.minimum;
+    dependency.delay_loaded = std::ranges::all_of(use.requests, &Request::delay_loaded);
+    if (use.result == nullptr) add_needs_of_unseen(*this, use, directories, result);
   }
   return result;
 }

@@ -27,21 +27,18 @@ std::string processor_name(int machine) {
   return machine == elf_format::em_cuda ? "an NVIDIA GPU" : fmt::format("ELF machine {}", machine);
 }
 
-std::string cut_short(std::string_view bytes, std::uint64_t expected) {
-  return fmt::format("is cut short: {} of at least {} bytes", bytes.size(), expected);
-}
-
 // Returns the dynamic segment.
-std::string_view read_segments(std::string_view bytes, const elf_format::Header& header, Elf& elf) {
+std::string_view read_segments(std::string_view bytes, const elf_format::Header& header,
+                               Image& image) {
   const std::uint64_t table_size =
       std::uint64_t{header.e_phnum} * sizeof(elf_format::SegmentHeader);
   if (header.e_phnum > max_segments ||
       (header.e_phnum > 0 && header.e_phentsize != sizeof(elf_format::SegmentHeader))) {
-    elf.defect = "has a damaged ELF header";
+    image.defect = "has a damaged ELF header";
     return {};
   }
   if (!holds(bytes, header.e_phoff, table_size)) {
-    elf.defect = cut_short(bytes, header.e_phoff + table_size);
+    image.defect = cut_short(bytes, header.e_phoff + table_size);
     return {};
   }
   std::string_view dynamic;
@@ -50,28 +47,28 @@ std::string_view read_segments(std::string_view bytes, const elf_format::Header&
     const std::string_view content = slice(bytes, segment.p_offset, segment.p_filesz);
     if (segment.p_type == elf_format::pt_dynamic) dynamic = content;
     if (segment.p_type != elf_format::pt_load) continue;
-    elf.segments.push_back({segment.p_vaddr, content});
+    image.segments.push_back({segment.p_vaddr, content});
     if (content.size() < segment.p_filesz) {
-      elf.defect = cut_short(bytes, segment.p_offset + segment.p_filesz);
+      image.defect = cut_short(bytes, segment.p_offset + segment.p_filesz);
     }
   }
   return dynamic;
 }
 
 // The loader does without sections, so damage here is no defect.
-void read_sections(std::string_view bytes, const elf_format::Header& header, Elf& elf) {
+void read_sections(std::string_view bytes, const elf_format::Header& header, Image& image) {
   const std::string_view table = header.e_shoff == 0 ? "" : slice(bytes, header.e_shoff);
   const auto entry = [&](std::uint64_t index) {
     return read<elf_format::SectionHeader>(table, index * sizeof(elf_format::SectionHeader));
   };
   const auto names = entry(header.e_shstrndx);
   if (!names || header.e_shnum == 0 || !entry(header.e_shnum - 1U)) return;
-  elf.sections.reserve(header.e_shnum);
+  image.sections.reserve(header.e_shnum);
   for (std::uint64_t index = 1; index < header.e_shnum; ++index) {
     const elf_format::SectionHeader section = *entry(index);
     if (section.sh_type == elf_format::sht_nobits || section.sh_type == elf_format::sht_null)
       continue;
-    elf.sections.push_back(
+    image.sections.push_back(
         {text_at(slice(bytes, names->sh_offset, names->sh_size), section.sh_name, 256),
          slice(bytes, section.sh_offset, section.sh_size),
          section.sh_type == elf_format::sht_progbits &&
@@ -97,11 +94,11 @@ std::uint64_t count_from_gnu_hash(std::string_view table) {
 
 using Tags = std::map<std::int64_t, std::uint64_t>;
 
-SymbolTables locate_tables(const Tags& tags, const Elf& elf) {
+SymbolTables locate_tables(const Tags& tags, const Image& image) {
   const auto table = [&](std::int64_t tag) {
-    return tags.contains(tag) ? elf.at_address(tags.at(tag)) : std::string_view();
+    return tags.contains(tag) ? image.at_address(tags.at(tag)) : std::string_view();
   };
-  std::uint64_t count = elf.section(".dynsym").size() / sizeof(elf_format::Symbol);
+  std::uint64_t count = image.section(".dynsym").size() / sizeof(elf_format::Symbol);
   if (count == 0) count = read<std::uint32_t>(table(elf_format::dt_hash), 4).value_or(0);
   if (count == 0) count = count_from_gnu_hash(table(elf_format::dt_gnu_hash));
   return {.strings = table(elf_format::dt_strtab),
@@ -112,7 +109,7 @@ SymbolTables locate_tables(const Tags& tags, const Elf& elf) {
           .gnu_hash = table(elf_format::dt_gnu_hash)};
 }
 
-void read_dynamic(std::string_view dynamic, Elf& elf) {
+void read_dynamic(std::string_view dynamic, Image& image) {
   Tags tags;
   std::vector<std::uint64_t> needed;
   for (std::uint64_t offset = 0; const auto entry = read<elf_format::Dynamic>(dynamic, offset);
@@ -121,80 +118,57 @@ void read_dynamic(std::string_view dynamic, Elf& elf) {
     if (entry->d_tag == elf_format::dt_needed) needed.push_back(entry->d_val);
     tags[entry->d_tag] = entry->d_val;
   }
-  elf.tables = locate_tables(tags, elf);
-  const std::string_view strings = elf.tables.strings;
-  if (strings.empty() && elf.kind == ElfKind::library) elf.defect = "has no usable dynamic section";
+  image.tables = locate_tables(tags, image);
+  const std::string_view strings = image.tables.strings;
+  if (strings.empty() && image.kind == ImageKind::library)
+    image.defect = "has no usable dynamic section";
   for (const std::uint64_t offset : needed) {
     const std::string_view name = text_at(strings, offset);
-    if (!name.empty()) elf.needed.emplace_back(name);
+    if (!name.empty()) image.needed.emplace_back(name);
   }
   if (tags.contains(elf_format::dt_soname))
-    elf.soname = text_at(strings, tags[elf_format::dt_soname]);
+    image.soname = text_at(strings, tags[elf_format::dt_soname]);
   if (tags.contains(elf_format::dt_runpath)) {
-    elf.runpath = text_at(strings, tags[elf_format::dt_runpath], max_search_path);
+    image.runpath = text_at(strings, tags[elf_format::dt_runpath], max_search_path);
   } else if (tags.contains(elf_format::dt_rpath)) {
-    elf.rpath = text_at(strings, tags[elf_format::dt_rpath], max_search_path);
+    image.rpath = text_at(strings, tags[elf_format::dt_rpath], max_search_path);
   }
-  elf.no_default_directories = (tags[elf_format::dt_flags_1] & elf_format::df_1_nodeflib) != 0;
-  if ((tags[elf_format::dt_flags_1] & elf_format::df_1_pie) != 0) elf.kind = ElfKind::executable;
+  image.no_default_directories = (tags[elf_format::dt_flags_1] & elf_format::df_1_nodeflib) != 0;
+  if ((tags[elf_format::dt_flags_1] & elf_format::df_1_pie) != 0)
+    image.kind = ImageKind::executable;
 }
 
-ElfKind kind_of(const elf_format::Header& header) {
-  if (header.e_type == elf_format::et_exec) return ElfKind::executable;
-  if (header.e_type == elf_format::et_dyn) return ElfKind::library;
-  return header.e_type == elf_format::et_rel ? ElfKind::object : ElfKind::unknown;
+ImageKind kind_of(const elf_format::Header& header) {
+  if (header.e_type == elf_format::et_exec) return ImageKind::executable;
+  if (header.e_type == elf_format::et_dyn) return ImageKind::library;
+  return header.e_type == elf_format::et_rel ? ImageKind::object : ImageKind::unknown;
 }
 
 }  // namespace
 
-std::string_view Elf::at_address(std::uint64_t address) const {
-  for (const Segment& segment : segments) {
-    if (address >= segment.address && address - segment.address < segment.bytes.size()) {
-      return segment.bytes.substr(address - segment.address);
-    }
-  }
-  return {};
-}
-
-std::string_view Elf::section(std::string_view name) const {
-  const auto found = std::ranges::find(sections, name, &Section::name);
-  return found == sections.end() ? std::string_view() : found->bytes;
-}
-
-std::optional<std::string> Elf::library_defect() const {
-  if (foreign) return fmt::format("is built for {}, not for this processor", *foreign);
-  if (defect) return defect;
-  if (kind != ElfKind::library) return "is not a shared library";
-  return std::nullopt;
-}
-
-Elf parse_elf(std::string_view bytes) {
-  Elf elf;
-  elf.has_magic = bytes.starts_with(elf_format::magic);
+Image parse_elf(std::string_view bytes) {
+  Image image;
+  image.has_magic = bytes.starts_with(elf_format::magic);
   const auto header = read<elf_format::Header>(bytes, 0);
-  if (!elf.has_magic) {
-    elf.defect = bytes.empty() ? "is empty" : "is not an ELF file";
+  if (!image.has_magic) {
+    image.defect = bytes.empty() ? "is empty" : "is not an ELF file";
   } else if (!header) {
-    elf.defect = cut_short(bytes, sizeof(elf_format::Header));
+    image.defect = cut_short(bytes, sizeof(elf_format::Header));
   } else if (header->e_ident[elf_format::ei_class] != elf_format::class_64) {
-    elf.foreign = "a 32-bit processor";
-    elf.is_32_bit = true;
+    image.foreign = "a 32-bit processor";
+    image.is_32_bit = true;
   } else if (header->e_ident[elf_format::ei_data] != elf_format::little_endian) {
-    elf.foreign = "a big-endian processor";
+    image.foreign = "a big-endian processor";
   }
-  if (elf.defect || elf.foreign) return elf;
+  if (image.defect || image.foreign) return image;
 
-  if (header->e_machine != own_machine) elf.foreign = processor_name(header->e_machine);
-  elf.kind = kind_of(*header);
-  const std::string_view dynamic = read_segments(bytes, *header, elf);
-  if (elf.defect) return elf;
-  read_sections(bytes, *header, elf);
-  read_dynamic(dynamic, elf);
-  return elf;
-}
-
-ElfFile::ElfFile(const std::string& path) : file(path), elf(parse_elf(file.bytes())) {
-  if (file.error()) elf.defect = file.error();
+  if (header->e_machine != own_machine) image.foreign = processor_name(header->e_machine);
+  image.kind = kind_of(*header);
+  const std::string_view dynamic = read_segments(bytes, *header, image);
+  if (image.defect) return image;
+  read_sections(bytes, *header, image);
+  read_dynamic(dynamic, image);
+  return image;
 }
 
 }  // namespace gpucheck::binary

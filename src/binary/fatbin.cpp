@@ -179,12 +179,12 @@ std::vector<DeviceCode> scan_device_code(const os::MappedFile& file) {
   return scanner.groups();
 }
 
-std::vector<DeviceCode> list_device_code(const ElfFile& file) {
+std::vector<DeviceCode> list_device_code(const BinaryFile& file) {
   Scanner scanner(&file.file);
   // Sections of a damaged file can overlap, so the total is bounded by the file's size.
   std::size_t budget = file.file.bytes().size();
-  if (file.elf.sections.empty() && !file.elf.defect) scanner.scan(file.file.bytes());
-  for (const Section& section : file.elf.sections) {
+  if (file.image.sections.empty() && !file.image.defect) scanner.scan(file.file.bytes());
+  for (const Section& section : file.image.sections) {
     if (!section.holds_data || section.bytes.size() > budget) continue;
     budget -= section.bytes.size();
     scanner.scan(section.bytes);
@@ -192,22 +192,23 @@ std::vector<DeviceCode> list_device_code(const ElfFile& file) {
   return scanner.groups();
 }
 
-std::optional<DeviceCode> code_of_bare_cubin(const ElfFile& file) {
+std::optional<DeviceCode> code_of_bare_cubin(const BinaryFile& file) {
   const auto header = read<elf_format::Header>(file.file.bytes(), 0);
-  if (!header || !file.elf.has_magic || header->e_machine != elf_format::em_cuda)
+  if (!header || !file.image.has_magic || file.image.is_pe ||
+      header->e_machine != elf_format::em_cuda)
     return std::nullopt;
   // The new format moved the target, and left its suffix only in the options that a note records.
   const bool is_new = header->e_ident[elf_format::ei_abiversion] >= new_cubin_format;
   std::string target = std::to_string((header->e_flags >> (is_new ? 8U : 0U)) & 0xffU);
-  const auto rest = text_after(file.elf.section(".note.nv.tkinfo"), "sm_" + target).value_or("");
+  const auto rest = text_after(file.image.section(".note.nv.tkinfo"), "sm_" + target).value_or("");
   if (rest.starts_with('a') || rest.starts_with('f')) target += rest.front();
   if (!is_new && (header->e_flags & old_specific_flag) != 0) target += 'a';
   return DeviceCode{.cubins = {target}};
 }
 
-std::vector<DeviceCode> list_own_device_code(const ElfFile& file) {
+std::vector<DeviceCode> list_own_device_code(const BinaryFile& file) {
   Scanner scanner(&file.file);
-  scanner.scan(file.elf.section(".nv_fatbin"));
+  scanner.scan(file.image.own_fatbin());
   return scanner.groups();
 }
 

@@ -7,10 +7,11 @@
 #include "base/path.hpp"
 #include "base/strings.hpp"
 #include "binary/device_files.hpp"
-#include "binary/elf.hpp"
+#include "binary/image.hpp"
 #include "gpucheck/error.hpp"
 #include "model/library_names.hpp"
 #include "os/files.hpp"
+#include "os/platform.hpp"
 
 namespace gpucheck::binary {
 namespace {
@@ -19,7 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view elf_magic = "\177ELF";
 
-// libfoo.so may be a linker script, but a CUDA library with a number must be an ELF file.
+// libfoo.so may be a linker script, but a CUDA library with a number must be a binary.
 bool promises_library(const std::string& path) {
   return is_cuda_library(path) && Version::parse(library_suffix(path));
 }
@@ -48,16 +49,22 @@ class FolderWalk {
   void add_named(const std::string& path) {
     if (os::is_directory(path)) {
       const std::size_t before = met_;
+      const std::size_t wheels = result.wheels.size();
       walk(path, Placement::in_named_folder);
+      if (met_ - before <= result.wheels.size() - wheels) {
+        for (const ScannedFile& file : of_other_system_) add_in_folder(file);
+      }
+      of_other_system_.clear();
       if (met_ == before) throw InputError(path + " holds no executable or shared library");
       return;
     }
-    const ElfFile file(path);
+    const BinaryFile file(path);
     if (file.file.error()) throw InputError(fmt::format("{} {}", path, *file.file.error()));
     if (path.ends_with(".whl")) return add_once(result.wheels, path);
     if (is_device_file(path, file.file.bytes())) return add_once(result.device_files, path);
-    if (!file.elf.has_magic && !promises_library(path)) {
-      throw InputError(fmt::format("{} {}{}", path, *file.elf.defect, hint_for(file.file.bytes())));
+    if (!file.image.has_magic && !promises_library(path)) {
+      throw InputError(
+          fmt::format("{} {}{}", path, *file.image.defect, hint_for(file.file.bytes())));
     }
     add(path, Placement::named);
   }
@@ -86,11 +93,19 @@ class FolderWalk {
     } else if (path.ends_with(".whl")) {
       result.skipped.push_back({path, "a wheel in a subfolder is not opened"});
     }
-    if (!start->starts_with(elf_magic) && !promises_library(path) &&
+    const bool is_pe = is_dll(path) || (start->starts_with("MZ") && lower(path).ends_with(".exe"));
+    if (!is_pe && !start->starts_with(elf_magic) && !promises_library(path) &&
         !is_ruined_library(path, *start))
       return;
-    if (contains(file_name(path), ".so")) result.libraries.emplace(file_name(path), path);
-    add(path, placement);
+    if (is_pe != os::on_windows) return of_other_system_.push_back({path, placement});
+    add_in_folder({path, placement});
+  }
+
+  void add_in_folder(const ScannedFile& file) {
+    const std::string name = file_name(file.path);
+    if (is_dll(name)) result.libraries.emplace(dll_spelling(name), file.path);
+    if (contains(name, ".so")) result.libraries.emplace(name, file.path);
+    add(file.path, file.placement);
   }
 
   void walk(const std::string& folder, Placement placement) {
@@ -112,15 +127,16 @@ class FolderWalk {
     std::ranges::sort(entries, {}, order);
     for (const fs::directory_entry& entry : entries) {
       if (!entry.is_symlink(error) && entry.is_directory(error)) {
-        walk(entry.path().string(), Placement::deeper);
+        walk(entry.path().generic_string(), Placement::deeper);
       } else {
-        add_found(entry.path().string(), placement);
+        add_found(entry.path().generic_string(), placement);
       }
     }
   }
 
   std::set<std::optional<os::FileId>> seen_;
   std::size_t met_ = 0;
+  std::vector<ScannedFile> of_other_system_;
 };
 
 }  // namespace
@@ -141,8 +157,9 @@ FileScan scan_files(const std::vector<std::string>& paths) {
     // A fix that names a folder must work from anywhere.
     std::error_code error;
     const fs::path full = fs::absolute(path, error);
-    const bool same = os::file_id(full.lexically_normal().string()) == os::file_id(path);
-    walk.add_named(!os::exists(path) ? path : (same ? full.lexically_normal() : full).string());
+    const bool same = os::file_id(full.lexically_normal().generic_string()) == os::file_id(path);
+    walk.add_named(!os::exists(path) ? path
+                                     : (same ? full.lexically_normal() : full).generic_string());
   }
   return std::move(walk.result);
 }

@@ -16,10 +16,11 @@ struct ScannedFile {
   Placement placement = Placement::named;
 };
 
-/// The ELF files among some paths, and under those that are folders.
+/// The ELF and PE files among some paths, and under those that are folders. Of a folder with files
+/// for both systems, only this system's are taken.
 struct FileScan {
   std::vector<ScannedFile> files;  ///< Each file once, however many links lead to it.
-  /// The paths in folders that have a shared library's name, by that name.
+  /// The paths in folders that have a shared library's name, by that name as DLLs are spelled.
   std::multimap<std::string, std::string> libraries;
   std::vector<std::string> wheels;        ///< Named, or directly in a named folder.
   std::vector<std::string> device_files;  ///< The named static libraries, fat binaries and PTX.
@@ -31,7 +32,7 @@ struct FileScan {
                                                    const std::string& user) const;
 };
 
-/// Throws InputError for a path that cannot be read, or holds no ELF file. Links to folders are
+/// Throws InputError for a path that cannot be read, or holds no such file. Links to folders are
 /// followed only when named.
 [[nodiscard]] FileScan scan_files(const std::vector<std::string>& paths);
 

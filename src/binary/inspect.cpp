@@ -18,7 +18,8 @@ namespace {
 
 // Packages ship these for set-ups that most users lack, and work without them.
 constexpr std::array optional_plugins{"nvshmem_bootstrap_", "nvshmem_transport_", "libcufile_rdma",
-                                      "libonnxruntime_providers_tensorrt"};
+                                      "libonnxruntime_providers_tensorrt",
+                                      "onnxruntime_providers_tensorrt"};
 // A framework's extensions count on its import having loaded what is in these folders.
 constexpr std::array host_folders{"torch/lib", "tensorflow"};
 
@@ -33,13 +34,18 @@ std::optional<std::string> site_of(const std::string& path) {
 }
 
 bool has_trouble(const Dependency& dependency) {
-  return !dependency.loads || dependency.loads->defect || !dependency.missing_symbols.empty();
+  return !dependency.loads || dependency.loads->defect || !dependency.missing_symbols.empty() ||
+         dependency.minimum;
 }
 
 class Inspector {
  public:
   Inspector(const FileScan& scan, const InspectOptions& options, Loader& loader, Facts& facts)
-      : scan_(scan), options_(options), loader_(loader), facts_(facts) {
+      : scan_(scan),
+        options_(options),
+        loader_(loader),
+        facts_(facts),
+        elsewhere_({.windows = !loader.environment().windows}) {
     for (const ScannedFile& file : scan.files) listed_.insert(os::file_id(file.path));
   }
 
@@ -66,27 +72,28 @@ class Inspector {
   }
 
   Binary with_code(const std::string& path) {
-    const ElfFile& file = loader_.file(path);
-    Binary binary{.path = path, .defect = file.elf.defect, .device_code = list_device_code(file)};
+    const BinaryFile& file = loader_.file(path);
+    Binary binary{.path = path, .defect = file.image.defect, .device_code = list_device_code(file)};
     binary.cuda = is_cuda_library(path) ? loader_.identify(path).cuda : std::nullopt;
     if (!binary.cuda && !is_driver_library(path)) {
-      binary.cuda = cuda_of_binary(file.elf, binary.device_code);
+      binary.cuda = cuda_of_binary(file.image, binary.device_code);
     }
     return binary;
   }
 
   void inspect(const ScannedFile& file) {
-    const Elf& elf = loader_.file(file.path).elf;
+    const Image& image = loader_.file(file.path).image;
     const bool named = file.placement == Placement::named;
     Binary binary = with_code(file.path);
     if (auto code = named ? code_of_bare_cubin(loader_.file(file.path)) : std::nullopt) {
       binary.device_code = {std::move(*code)};
-    } else if (elf.foreign && named && !options_.for_other_machine) {
-      binary.defect = elf.library_defect();
-    } else if (elf.foreign) {
+    } else if (image.foreign && named && !options_.for_other_machine) {
+      binary.defect = image.library_defect();
+    } else if (image.foreign) {
       foreign_.insert(file_name(file.path));
-    } else if (!elf.defect && (elf.kind == ElfKind::executable || elf.kind == ElfKind::library)) {
-      binary.dependencies = dependencies_of(file, elf);
+    } else if (!image.defect &&
+               (image.kind == ImageKind::executable || image.kind == ImageKind::library)) {
+      binary.dependencies = dependencies_of(file, image);
     }
     const bool trouble = binary.defect || std::ranges::any_of(binary.dependencies, has_trouble);
     const std::string name = file_name(file.path);
@@ -95,7 +102,8 @@ class Inspector {
     if (!wanted && (!trouble || name.ends_with(".debug"))) return;
     if (!wanted && !binary.defect && std::ranges::any_of(optional_plugins, is_this)) {
       optional_.insert(name);
-    } else if (wanted || binary.defect || uses_cuda(binary) || elf.kind == ElfKind::executable ||
+    } else if (wanted || binary.defect || uses_cuda(binary) ||
+               image.kind == ImageKind::executable ||
                file.placement == Placement::in_named_folder) {
       facts_.binaries.push_back(std::move(binary));
     } else {
@@ -135,21 +143,28 @@ class Inspector {
       return host_library(soname, path, directories);
     });
     // `import torch` comes before any of its extensions, and brings its own CUDA libraries.
-    const Elf& elf = loader_.file(path).elf;
+    const Image& image = loader_.file(path).image;
     const auto is_torch = [](const std::string& name) {
       return name == "libc10.so" || name == "libtorch.so";
     };
-    if (!elf.rpath && !elf.runpath && std::ranges::any_of(elf.needed, is_torch))
+    DllSettings& dlls = process.dll_settings();
+    dlls.call = lower(path).ends_with(".pyd") ? DllCall::without_path : DllCall::beside_file;
+    if (const auto site = site_of(path); site && includes(image.needed, "c10.dll"))
+      dlls.ahead = {*site + "/torch/lib"};
+    if (!image.rpath && !image.runpath && std::ranges::any_of(image.needed, is_torch))
       process.try_open("libtorch.so");
     process.open(path);
   }
 
-  std::vector<Dependency> dependencies_of(const ScannedFile& file, const Elf& elf) {
-    const bool program = elf.kind == ElfKind::executable;
-    LoadSimulation process(loader_, program ? std::optional(file.path) : std::nullopt);
-    std::vector<std::string> directories = directories_for(site_of(file.path));
+  std::vector<Dependency> dependencies_of(const ScannedFile& file, const Image& image) {
+    const bool program = image.kind == ImageKind::executable;
+    const bool native = image.is_pe == loader_.environment().windows;
+    LoadSimulation process(native ? loader_ : elsewhere_,
+                           program ? std::optional(file.path) : std::nullopt);
+    std::vector<std::string> directories;
+    if (native) directories = directories_for(site_of(file.path));
     if (!program) open_as_plugin(process, file.path, directories);
-    process.open_cudnn_parts();
+    process.open_late_libraries();
 
     // A program's libraries are often beside it, or in the folder that is being inspected.
     const std::string own_folder = folder_of(file.path);
@@ -166,14 +181,15 @@ class Inspector {
     auto dependencies = process.dependencies(directories);
     // A library does not depend on itself, but cuDNN's front decides which parts belong.
     std::erase_if(dependencies, [&](const Dependency& item) {
-      return item.loads && item.loads->path == file.path && !is_cudnn(file.path);
+      if (!item.loads) return !native && !is_cuda_library(item.soname);
+      return item.loads->path == file.path && !is_cudnn(file.path);
     });
     return dependencies;
   }
 
   // A program often has no kernels of its own. NVIDIA's libraries support what their CUDA does.
   void note_code_in(const LoadSimulation::Object& object) {
-    if (object.file->elf.section(".nv_fatbin").empty() || is_cuda_library(object.path)) return;
+    if (object.file->image.own_fatbin().empty() || is_cuda_library(object.path)) return;
     if (!listed_.insert(os::file_id(object.path)).second) return;
     loaded_with_code_.push_back(with_code(os::real_path(object.path).value_or(object.path)));
   }
@@ -182,6 +198,7 @@ class Inspector {
   const InspectOptions& options_;
   Loader& loader_;
   Facts& facts_;
+  Loader elsewhere_;  ///< For the other system's files, which can find only each other.
   std::set<std::optional<os::FileId>> listed_;
   std::map<std::optional<std::string>, std::vector<std::string>> directories_;
   std::vector<Binary> loaded_with_code_;
@@ -201,6 +218,22 @@ bool uses_cuda(const Binary& binary) {
 
 void inspect(const FileScan& files, const InspectOptions& options, Loader& loader, Facts& facts) {
   Inspector(files, options, loader, facts).run();
+}
+
+void set_aside_other_system(Loader& loader, Facts& facts) {
+  const bool windows = loader.environment().windows;
+  std::vector<std::string> names;
+  for (Binary& binary : facts.binaries) {
+    if (binary.dependencies.empty() || loader.file(binary.path).image.is_pe == windows) continue;
+    std::erase_if(binary.dependencies, [&](const Dependency& item) {
+      if (!item.loads && !is_driver_library(item.soname)) add_once(names, item.soname);
+      return !item.loads;
+    });
+  }
+  if (names.empty()) return;
+  facts.unmeasured.push_back(
+      {fmt::format("libraries that {} must find", windows ? "Linux" : "Windows"),
+       join(names, ", ") + "; run gpucheck there to see whether they load"});
 }
 
 }  // namespace gpucheck::binary

@@ -22,5 +22,8 @@ struct InspectOptions {
 /// Adds to facts.binaries the named files, those in folders that use CUDA or have trouble, and the
 /// libraries with GPU code that they load. What it cannot judge goes to facts.unmeasured.
 void inspect(const FileScan& files, const InspectOptions& options, Loader& loader, Facts& facts);
+/// What a DLL finds on Windows cannot be known on Linux, nor the reverse. Moves the libraries that
+/// such files lack from facts.binaries to facts.unmeasured.
+void set_aside_other_system(Loader& loader, Facts& facts);
 
 }  // namespace gpucheck::binary

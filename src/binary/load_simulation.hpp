@@ -19,7 +19,7 @@ class LoadSimulation {
   struct Object {
     std::string path;
     std::optional<FoundBy> rule;
-    const ElfFile* file = nullptr;
+    const BinaryFile* file = nullptr;
     const Object* parent = nullptr;  ///< Whose RPATH it inherits.
     std::string origin;
     std::vector<std::string> names;  ///< Those it answers to without a search.
@@ -31,6 +31,8 @@ class LoadSimulation {
     const Object* by = nullptr;  ///< Null for a step that named no caller.
     bool at_run_time = false;
     const Object* result = nullptr;
+    std::shared_ptr<const DllSearch> dlls;
+    bool delay_loaded = false;
   };
 
   /// A moment in the life of the process. Mark{} is its start.
@@ -51,17 +53,21 @@ class LoadSimulation {
   /// For a plug-in whose host is not known. Such files count as "preloaded".
   void assume_loaded(HostLibraries host) { host_ = std::move(host); }
 
-  /// dlopen of a soname or a path, called from the loaded file `caller`, or else from the program.
-  /// True if it and all that it needs were found intact. A failure stays in dependencies().
+  /// How the calls from now on ask for DLLs. It has no effect on Linux.
+  [[nodiscard]] DllSettings& dll_settings() { return dll_settings_; }
+
+  /// dlopen or LoadLibrary of a soname or a path, called from the loaded file `caller`, or else
+  /// from the program. True if it and all that it needs were found intact. A failure stays in
+  /// dependencies().
   bool open(const std::string& name, const std::string& caller = {});
   /// The same, but a failure leaves no trace, as when a program tries several names in turn.
   bool try_open(const std::string& name, const std::string& caller = {});
   /// try_open for a library that is opened only so that later requests get it: found by
   /// "preloaded".
   bool preload(const std::string& path);
-  /// Opens the sub-libraries of every cuDNN loaded since then, as its first use would. Call it
-  /// last.
-  void open_cudnn_parts(Mark since = {});
+  /// Opens what the files loaded since then open on first use: CUDA's DLLs that are delay-loaded,
+  /// and the parts of cuDNN. Call it last.
+  void open_late_libraries(Mark since = {});
 
   [[nodiscard]] Mark mark() const { return {objects_.size(), requests_.size()}; }
   /// Forgets what was opened after `mark`.
@@ -82,11 +88,16 @@ class LoadSimulation {
       const std::vector<std::string>& directories = {}, Mark since = {}) const;
 
  private:
+  [[nodiscard]] bool on_windows() const { return loader_->environment().windows; }
+  [[nodiscard]] std::string key_of(const std::string& name) const;
   Object& add(const Match& match, const Object* parent);
   const Object* resolve(const std::string& name, const Object* by, bool inherits);
   void load_needed(std::size_t first_object);
   bool open_from(const std::string& name, const Object* caller);
   bool try_open_from(const std::string& name, const Object* caller);
+  void begin_call(const std::string& name);
+  void request_import(const std::string& name, const Object& by);
+  void open_delay_loaded(std::size_t first_object);
   void open_cudnn_parts_of(const Object& front);
   [[nodiscard]] const Object* object_at(const std::string& path) const;
   [[nodiscard]] std::vector<std::string> folders(const Object& object,
@@ -94,6 +105,8 @@ class LoadSimulation {
 
   Loader* loader_;
   HostLibraries host_;
+  DllSettings dll_settings_;
+  std::shared_ptr<const DllSearch> dlls_;  ///< Of the call in progress.
   std::deque<Object> objects_;
   const Object* program_ = nullptr;
   std::vector<Request> requests_;

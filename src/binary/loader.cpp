@@ -33,6 +33,7 @@ std::string without_final_slashes(std::string directory) {
 Loader::Loader(SearchEnvironment environment) : environment_(std::move(environment)) {}
 
 std::string Loader::expand(std::string_view path, const std::string& origin) const {
+  if (environment_.windows) return std::string(path);
   const std::pair<std::string_view, std::string_view> tokens[] = {
       {"ORIGIN", origin}, {"LIB", environment_.lib}, {"PLATFORM", environment_.platform.name}};
   std::string expanded;
@@ -56,12 +57,34 @@ std::vector<std::string> Loader::directories() const {
   const auto add = [&](const std::string& directory) {
     if (!includes(found, directory)) found.push_back(directory);
   };
+  if (const auto dlls = plain_requester().dlls) {
+    for (const DllFolder& folder : dlls->folders) add(folder.path);
+    return found;
+  }
   for (const std::string& entry : environment_.library_path) {
     add(without_final_slashes(expand(entry, "$ORIGIN")));
   }
   for (const CacheEntry& entry : environment_.cache) add(folder_of(entry.path));
   for (const std::string& directory : environment_.default_directories) add(directory);
   return found;
+}
+
+Requester Loader::plain_requester() const {
+  if (!environment_.windows) return {.program_origin = "$ORIGIN"};
+  return {.dlls = std::make_shared<DllSearch>(dll_search(environment_, {}, "", std::nullopt))};
+}
+
+// One file must have one path in a report, however its users spell its name.
+std::optional<std::string> Loader::dll_in(const std::string& folder, const std::string& name) {
+  if (os::on_windows && !os::is_file(fmt::format("{}/{}", folder, name))) return std::nullopt;
+  const auto [entry, is_new] = spellings_.try_emplace(folder);
+  if (is_new) {
+    for (const std::string& file : os::list_directory(folder)) entry->second[lower(file)] = file;
+  }
+  const auto found = entry->second.find(lower(name));
+  const std::string path =
+      fmt::format("{}/{}", folder, found == entry->second.end() ? name : found->second);
+  return os::is_file(path) ? std::optional(path) : std::nullopt;
 }
 
 void Loader::look_in(const std::string& directory, const std::string& soname, FoundBy rule,
@@ -102,6 +125,13 @@ std::vector<Match> Loader::candidates(const std::string& soname, const Requester
     if (os::exists(soname)) matches.push_back({soname, FoundBy::path});
     return matches;
   }
+  if (requester.dlls) {
+    for (const DllFolder& folder : requester.dlls->folders) {
+      if (auto path = dll_in(folder.path, soname))
+        matches.push_back({std::move(*path), folder.rule});
+    }
+    return matches;
+  }
   for (const std::string& folder : requester.rpath)
     look_in(folder, soname, FoundBy::rpath, matches);
   for (const std::string& entry : environment_.library_path) {
@@ -119,19 +149,19 @@ std::vector<Match> Loader::candidates(const std::string& soname, const Requester
 
 std::optional<Match> Loader::search(const std::string& soname, const Requester& requester) {
   for (const Match& match : candidates(soname, requester)) {
-    const ElfFile& found = file(match.path);
-    if (!found.elf.foreign && !found.file.forbidden()) return match;
+    const BinaryFile& found = file(match.path);
+    if (!found.image.foreign && !found.file.forbidden()) return match;
   }
   return std::nullopt;
 }
 
 std::optional<LibraryFile> Loader::find(const std::string& soname) {
-  const Requester plain{.program_origin = "$ORIGIN"};
+  const Requester plain = plain_requester();
   std::optional<Match> match;
   for (const std::string& name : environment_.preload) {
     const auto preloaded = search(expand(name, plain.program_origin), plain);
-    if (!preloaded || file(preloaded->path).elf.library_defect()) continue;
-    if (name != soname && file(preloaded->path).elf.soname != soname) continue;
+    if (!preloaded || file(preloaded->path).image.library_defect()) continue;
+    if (name != soname && file(preloaded->path).image.soname != soname) continue;
     match = {preloaded->path, FoundBy::preload_variable};
     break;
   }
@@ -142,9 +172,9 @@ std::optional<LibraryFile> Loader::find(const std::string& soname) {
   return library;
 }
 
-const ElfFile& Loader::file(const std::string& path) {
+const BinaryFile& Loader::file(const std::string& path) {
   auto& entry = files_[os::file_id(path)];
-  if (!entry) entry = std::make_unique<ElfFile>(path);
+  if (!entry) entry = std::make_unique<BinaryFile>(path);
   return *entry;
 }
 
@@ -158,11 +188,11 @@ bool Loader::defines(const std::string& path, std::string_view symbol) {
   return defines(file(path), symbol);
 }
 
-bool Loader::defines(const ElfFile& library, std::string_view symbol) {
-  if (const auto found = look_up_export(library.elf, symbol)) return *found;
+bool Loader::defines(const BinaryFile& library, std::string_view symbol) {
+  if (const auto found = look_up_export(library.image, symbol)) return *found;
   const auto [entry, is_new] = definitions_.try_emplace(&library);
   if (is_new) {
-    const auto defined = exports(library.elf);
+    const auto defined = exports(library.image);
     entry->second.reserve(defined.size());
     for (const Export& item : defined) entry->second.insert(item.name);
   }

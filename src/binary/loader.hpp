@@ -8,7 +8,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "binary/elf.hpp"
+#include "binary/dll_search.hpp"
+#include "binary/image.hpp"
 #include "binary/search_environment.hpp"
 #include "gpucheck/binary.hpp"
 #include "model/vocabulary.hpp"
@@ -26,10 +27,11 @@ struct Requester {
   std::vector<std::string> runpath;
   std::string program_origin;  ///< What $ORIGIN means in LD_LIBRARY_PATH.
   bool no_default_directories = false;
+  std::shared_ptr<const DllSearch> dlls;  ///< On Windows, this alone decides.
 };
 
-/// glibc's search order, worked out from the files. It reads each file once, so share one between
-/// the Processes of a thread.
+/// glibc's or Windows' search order, worked out from the files. It reads each file once, so share
+/// one between the Processes of a thread.
 class Loader {
  public:
   explicit Loader(SearchEnvironment environment = current_search_environment());
@@ -49,23 +51,27 @@ class Loader {
   /// Replaces $ORIGIN, $LIB and $PLATFORM.
   [[nodiscard]] std::string expand(std::string_view path, const std::string& origin) const;
 
-  [[nodiscard]] const ElfFile& file(const std::string& path);
+  [[nodiscard]] const BinaryFile& file(const std::string& path);
   [[nodiscard]] LibraryFile identify(const std::string& path);
   [[nodiscard]] bool defines(const std::string& path, std::string_view symbol);
   /// For a file that this loader has read.
-  [[nodiscard]] bool defines(const ElfFile& library, std::string_view symbol);
+  [[nodiscard]] bool defines(const BinaryFile& library, std::string_view symbol);
 
  private:
   void look_in(const std::string& directory, const std::string& soname, FoundBy rule,
                std::vector<Match>& matches);
+  [[nodiscard]] Requester plain_requester() const;
+  [[nodiscard]] std::optional<std::string> dll_in(const std::string& folder,
+                                                  const std::string& name);
   void look_in_cache(const std::string& soname, const Requester& requester,
                      std::vector<Match>& matches) const;
 
   SearchEnvironment environment_;
   std::map<std::string, std::vector<std::string>> searched_within_;
-  std::map<std::optional<os::FileId>, std::unique_ptr<ElfFile>> files_;
+  std::map<std::string, std::map<std::string, std::string>> spellings_;  ///< Of each folder's DLLs.
+  std::map<std::optional<os::FileId>, std::unique_ptr<BinaryFile>> files_;
   std::map<std::string, LibraryFile> identities_;
-  std::map<const ElfFile*, std::unordered_set<std::string_view>> definitions_;
+  std::map<const BinaryFile*, std::unordered_set<std::string_view>> definitions_;
 };
 
 }  // namespace gpucheck::binary

@@ -10,8 +10,9 @@
 namespace gpucheck::binary {
 namespace {
 
-// nvidia/<package>/lib/<file> is the deepest layout.
+// nvidia/<package>/lib/<file> is the deepest layout, and nvidia/cu13/bin/x86_64/<file> for a DLL.
 constexpr int wheel_depth = 4;
+constexpr int dll_wheel_depth = 5;
 
 std::optional<Owner> wheel_in(const std::string& site, const std::string& path, std::size_t size,
                               const CudaLibrary& library) {
@@ -69,7 +70,8 @@ std::optional<Owner> find_owner(const std::string& real_path, std::size_t size) 
   const CudaLibrary* library = cuda_library(library_stem(real_path));
   if (library == nullptr || library->wheel.empty()) return std::nullopt;
   std::string folder = folder_of(real_path);
-  for (int level = 0; level < wheel_depth && folder.size() > 1; ++level) {
+  const int depth = is_dll(real_path) ? dll_wheel_depth : wheel_depth;
+  for (int level = 0; level < depth && folder.size() > 1; ++level) {
     if (folder.ends_with("-packages") || os::is_directory(folder + "/nvidia")) {
       if (auto owner = wheel_in(folder, real_path, size, *library)) return owner;
     }

@@ -6,6 +6,7 @@
 
 #include "base/strings.hpp"
 #include "binary/bytes.hpp"
+#include "model/machine.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 
@@ -47,6 +48,16 @@ std::vector<std::string> preloaded_names() {
   return words(names);
 }
 
+SearchEnvironment windows_environment(const std::vector<std::string>& path) {
+  SearchEnvironment environment{.windows = true,
+                                .windows_folder = os::windows_folder(),
+                                .current_folder = os::absolute_path(".")};
+  for (const std::string& entry : path) {
+    if (!entry.empty()) environment.library_path.push_back(os::portable_path(entry));
+  }
+  return environment;
+}
+
 }  // namespace
 
 std::vector<CacheEntry> parse_loader_cache(std::string_view bytes,
@@ -68,7 +79,13 @@ std::vector<CacheEntry> parse_loader_cache(std::string_view bytes,
   return entries;
 }
 
+SearchEnvironment search_environment_of(const Facts& facts) {
+  return is_windows(facts) && variable(facts, "PATH") ? windows_environment(search_path(facts))
+                                                      : current_search_environment();
+}
+
 SearchEnvironment current_search_environment() {
+  if (os::on_windows) return windows_environment(os::path_list("PATH"));
   SearchEnvironment environment{.preload = preloaded_names(), .platform = os::loader_platform()};
   std::string path = os::get_env("LD_LIBRARY_PATH").value_or("");
   std::ranges::replace(path, ';', ':');

@@ -4,6 +4,7 @@
 
 #include "binary/bytes.hpp"
 #include "binary/elf_format.hpp"
+#include "binary/pe.hpp"
 
 namespace gpucheck::binary {
 namespace {
@@ -22,10 +23,10 @@ void walk(std::string_view bytes, std::uint32_t Record::*next, const Visit& visi
 
 }  // namespace
 
-std::vector<VersionNeed> version_needs(const Elf& elf) {
-  const std::string_view strings = elf.tables.strings;
+std::vector<VersionNeed> version_needs(const Image& image) {
+  const std::string_view strings = image.tables.strings;
   std::vector<VersionNeed> needs;
-  walk(elf.tables.version_needs, &elf_format::Verneed::vn_next,
+  walk(image.tables.version_needs, &elf_format::Verneed::vn_next,
        [&](const elf_format::Verneed& library, std::string_view rest) {
          walk(slice(rest, library.vn_aux), &elf_format::Vernaux::vna_next,
               [&](const elf_format::Vernaux& version, std::string_view) {
@@ -40,48 +41,51 @@ std::vector<VersionNeed> version_needs(const Elf& elf) {
   return needs;
 }
 
-std::vector<std::string_view> version_definitions(const Elf& elf) {
+std::vector<std::string_view> version_definitions(const Image& image) {
   std::vector<std::string_view> names;
-  walk(elf.tables.version_definitions, &elf_format::Verdef::vd_next,
+  walk(image.tables.version_definitions, &elf_format::Verdef::vd_next,
        [&](const elf_format::Verdef& definition, std::string_view rest) {
          if (const auto name = read<elf_format::Verdaux>(rest, definition.vd_aux)) {
-           names.push_back(text_at(elf.tables.strings, name->vda_name));
+           names.push_back(text_at(image.tables.strings, name->vda_name));
          }
          return names.size() < index_mask;
        });
   return names;
 }
 
-std::vector<Import> imports(const Elf& elf) {
+std::vector<Import> imports(const Image& image) {
+  if (image.is_pe) return pe_imports(image);
   std::map<int, std::string_view> libraries;
-  for (const VersionNeed& need : version_needs(elf)) libraries[need.index] = need.library;
+  for (const VersionNeed& need : version_needs(image)) libraries[need.index] = need.library;
   std::vector<Import> found;
   for (std::uint64_t index = 1; const auto symbol = read<elf_format::Symbol>(
-                                    elf.tables.symbols, index * sizeof(elf_format::Symbol));
+                                    image.tables.symbols, index * sizeof(elf_format::Symbol));
        ++index) {
     if (symbol->is_defined() || !symbol->is_global()) continue;
-    const auto version = read<std::uint16_t>(elf.tables.symbol_versions, index * 2).value_or(0);
+    const auto version = read<std::uint16_t>(image.tables.symbol_versions, index * 2).value_or(0);
     found.push_back(
-        {text_at(elf.tables.strings, symbol->st_name), libraries[version & index_mask]});
+        {text_at(image.tables.strings, symbol->st_name), libraries[version & index_mask]});
   }
   return found;
 }
 
-std::vector<Export> exports(const Elf& elf, std::string_view prefix) {
+std::vector<Export> exports(const Image& image, std::string_view prefix) {
+  if (image.is_pe) return pe_exports(image, prefix);
   std::vector<Export> found;
   for (std::uint64_t offset = 0;
-       const auto symbol = read<elf_format::Symbol>(elf.tables.symbols, offset);
+       const auto symbol = read<elf_format::Symbol>(image.tables.symbols, offset);
        offset += sizeof(elf_format::Symbol)) {
     if (!symbol->is_defined() || symbol->is_local()) continue;
-    if (!slice(elf.tables.strings, symbol->st_name).starts_with(prefix)) continue;
-    found.push_back({text_at(elf.tables.strings, symbol->st_name), symbol->st_value});
+    if (!slice(image.tables.strings, symbol->st_name).starts_with(prefix)) continue;
+    found.push_back({text_at(image.tables.strings, symbol->st_name), symbol->st_value});
   }
   return found;
 }
 
-std::optional<bool> look_up_export(const Elf& elf, std::string_view name) {
+std::optional<bool> look_up_export(const Image& image, std::string_view name) {
+  if (image.is_pe) return pe_exports_name(image, name);
   const auto word = [&](std::uint64_t index) {
-    return read<std::uint32_t>(elf.tables.gnu_hash, index * 4);
+    return read<std::uint32_t>(image.tables.gnu_hash, index * 4);
   };
   const std::uint32_t bucket_count = word(0).value_or(0);
   if (bucket_count == 0) return std::nullopt;
@@ -96,8 +100,8 @@ std::optional<bool> look_up_export(const Elf& elf, std::string_view name) {
     more = (*link & 1U) == 0;
     if ((*link | 1U) != (hash | 1U)) continue;
     const auto symbol =
-        read<elf_format::Symbol>(elf.tables.symbols, index * sizeof(elf_format::Symbol));
-    if (symbol && symbol->is_defined() && text_at(elf.tables.strings, symbol->st_name) == name) {
+        read<elf_format::Symbol>(image.tables.symbols, index * sizeof(elf_format::Symbol));
+    if (symbol && symbol->is_defined() && text_at(image.tables.strings, symbol->st_name) == name) {
       return true;
     }
   }

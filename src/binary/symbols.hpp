@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "binary/elf.hpp"
+#include "binary/image.hpp"
 
-// The dynamic symbols of an ELF file. Every view points into that file's bytes.
+// The dynamic symbols of an ELF or PE file. Every view points into that file's bytes.
 namespace gpucheck::binary {
 
 /// A version, such as GLIBCXX_3.4.30 or libcudart.so.12, that a library must define.
@@ -28,13 +28,13 @@ struct Export {
   std::uint64_t address = 0;
 };
 
-[[nodiscard]] std::vector<VersionNeed> version_needs(const Elf& elf);
-[[nodiscard]] std::vector<std::string_view> version_definitions(const Elf& elf);
+[[nodiscard]] std::vector<VersionNeed> version_needs(const Image& image);
+[[nodiscard]] std::vector<std::string_view> version_definitions(const Image& image);
 /// Without the weak ones, which may stay undefined.
-[[nodiscard]] std::vector<Import> imports(const Elf& elf);
+[[nodiscard]] std::vector<Import> imports(const Image& image);
 /// Those whose name starts with `prefix`.
-[[nodiscard]] std::vector<Export> exports(const Elf& elf, std::string_view prefix = {});
+[[nodiscard]] std::vector<Export> exports(const Image& image, std::string_view prefix = {});
 /// By the GNU hash table, as the loader asks, which touches a few pages. Empty if there is none.
-[[nodiscard]] std::optional<bool> look_up_export(const Elf& elf, std::string_view name);
+[[nodiscard]] std::optional<bool> look_up_export(const Image& image, std::string_view name);
 
 }  // namespace gpucheck::binary

@@ -99,9 +99,11 @@ class Shell {
 
   static std::string edit_in_powershell(const std::string& name, const EditPath& edit) {
     Words gone;
-    for (const std::string& folder : edit.remove) gone.push_back(powershell_string(folder));
+    for (const std::string& folder : edit.remove)
+      gone.push_back(powershell_string(with_backslashes(folder)));
     Words parts;
-    if (!edit.add.empty()) parts.push_back(powershell_string(join(edit.add, ";") + ";"));
+    if (!edit.add.empty())
+      parts.push_back(powershell_string(with_backslashes(join(edit.add, ";")) + ";"));
     parts.push_back(
         gone.empty()
             ? "$env:" + name

@@ -16,7 +16,8 @@ GPUCHECK_JSON(FrameworkKind, name, title, packages, cpu_packages, companions, co
               compiles, builds_extensions, wheels, cudnn_rule, cudnn_check_off, needs, module,
               build_file, cuda_key, kernels, binaries, opens, opens_on_use, preloads,
               preloads_since, preload_call, retries_with_wheels, retries_with_toolkit, libraries,
-              namespaces, functions, release_numbers)
+              namespaces, functions, release_numbers, dll_folders, dll_opens, adds_toolkit,
+              adds_toolkit_before)
 GPUCHECK_JSON(PackageSeries, first, last, framework)
 GPUCHECK_JSON(PackageHint, package, module, opens, needs_toolkit, tools, precompiled_by,
               picks_file_by_cuda, file_variable, compares_cuda, compares_cuda_minor_until,

@@ -46,6 +46,11 @@ struct FrameworkKind {
   bool retries_with_wheels = false;   ///< It looks in the wheels for what the loader cannot find.
   bool retries_with_toolkit = false;  ///< And, once it preloads, in conda and CUDA_HOME.
 
+  std::vector<std::string> dll_folders;  ///< On Windows, it loads from these before all others.
+  std::vector<std::string> dll_opens;    ///< What it opens there besides `opens`.
+  bool adds_toolkit = false;             ///< It gives the toolkit's bin to os.add_dll_directory().
+  std::optional<Version> adds_toolkit_before;
+
   std::vector<std::string> libraries;   ///< Those of its own that extensions link.
   std::vector<std::string> namespaces;  ///< Of the C++ symbols that they take from it.
   std::vector<std::string> functions;   ///< The C symbols that they take from it.

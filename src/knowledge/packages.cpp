@@ -155,14 +155,14 @@ std::string wheel_name(const CudaLibrary& library, int cuda_major) {
   return plain ? std::string(library.wheel) : fmt::format("{}-cu{}", library.wheel, cuda_major);
 }
 
-std::string wheel_folder(const CudaLibrary& library, int cuda_major) {
+std::string wheel_folder(const CudaLibrary& library, int cuda_major, bool windows) {
   if (wheel_name(library, cuda_major) == library.wheel)
-    return fmt::format("nvidia/cu{}/lib", cuda_major);
+    return fmt::format("nvidia/cu{}/{}", cuda_major, windows ? "bin/x86_64" : "lib");
   if (library.wheel == "tensorrt") return "tensorrt_libs";
   std::string folder(library.wheel);
   std::ranges::replace(folder, '-', '_');
   if (folder.starts_with("nvidia_")) folder[folder.find('_')] = '/';
-  return folder + "/lib";
+  return folder + (windows ? "/bin" : "/lib");
 }
 
 std::vector<Wheel> wheels_among(const std::vector<Package>& packages) {

@@ -46,7 +46,7 @@ struct Wheel {
 /// "nvidia-cublas-cu12". From CUDA 13 the wheels of the toolkit's own libraries have no tag.
 [[nodiscard]] std::string wheel_name(const CudaLibrary& library, int cuda_major);
 /// Where that wheel puts the library, within the site folder: "nvidia/cublas/lib".
-[[nodiscard]] std::string wheel_folder(const CudaLibrary& library, int cuda_major);
+[[nodiscard]] std::string wheel_folder(const CudaLibrary& library, int cuda_major, bool windows);
 inline constexpr int first_cuda_with_wheels = 11;
 
 /// They point into `packages`.

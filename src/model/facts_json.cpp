@@ -35,7 +35,7 @@ GPUCHECK_JSON(Package, name, version, installer, build)
 
 GPUCHECK_JSON(LibraryFile, path, version, cuda, found_by, defect, package, installer, lacks_symbols)
 GPUCHECK_JSON(Dependency, soname, needed_by, opened_at_run_time, loads, other_copies,
-              missing_symbols, ignores_path, minimum)
+              missing_symbols, ignores_path, minimum, delay_loaded)
 GPUCHECK_JSON(DeviceCode, cubins, ptx, ptx_isa, containers, has_kernels)
 GPUCHECK_JSON(Binary, path, defect, dependencies, device_code, cuda, judged_with)
 

@@ -168,6 +168,11 @@ std::string dll_name(std::string_view soname) {
   return fmt::format("{}64_{}.dll", stem, number.size() > 1 ? release : number.str());
 }
 
+std::string dll_spelling(std::string_view name) {
+  const std::string nvidias = is_cuda_library(name) ? dll_name(name) : "";
+  return lower(nvidias) == lower(name) ? nvidias : lower(name);
+}
+
 bool is_visual_cpp_runtime(std::string_view name) {
   const std::string file = lower(file_name(name));
   return is_dll(file) && std::ranges::any_of(visual_cpp_runtime, [&](const char* start) {

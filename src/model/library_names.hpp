@@ -47,6 +47,8 @@ struct CudaLibrary {
 [[nodiscard]] bool is_dll(std::string_view name);
 /// What Windows calls that library: cudart64_110.dll for libcudart.so.11.0.
 [[nodiscard]] std::string dll_name(std::string_view soname);
+/// One spelling for all the ways in which import tables write a DLL's name.
+[[nodiscard]] std::string dll_spelling(std::string_view name);
 /// msvcp140.dll and the rest of the Visual C++ redistributable.
 [[nodiscard]] bool is_visual_cpp_runtime(std::string_view name);
 

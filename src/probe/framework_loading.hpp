@@ -30,6 +30,7 @@ void import_framework(binary::LoadSimulation& process, const Framework& framewor
                                                         binary::Loader& loader);
 /// The names that the CUDA and cuDNN of that build give to libraries such as "cublas".
 [[nodiscard]] std::vector<std::string> sonames_of(const std::vector<std::string>& stems,
-                                                  const Framework& framework, const Tables& tables);
+                                                  const Framework& framework, const Tables& tables,
+                                                  const binary::Loader& loader);
 
 }  // namespace gpucheck

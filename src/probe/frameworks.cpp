@@ -82,6 +82,12 @@ void read_metadata(const Installation& installation, Framework& framework) {
   }
 }
 
+/// TensorFlow for Windows states versions as its DLLs' names do: "64_112" for 11.2.
+std::optional<Version> stated_version(const std::optional<std::string>& text) {
+  if (text && text->starts_with("64_")) return Version::parse(library_suffix("x" + *text + ".dll"));
+  return Version::parse_prefix(text.value_or(""));
+}
+
 void read_build_file(const Installation& installation, Framework& framework) {
   const auto text = installation.build_text();
   if (!text) return;
@@ -89,12 +95,13 @@ void read_build_file(const Installation& installation, Framework& framework) {
     framework.version = version;
     if (const auto tag = text_after(*version, "+")) framework.tag = *tag;
   }
-  if (const auto cuda = quoted_version(*text, installation.kind.cuda_key.value_or("cuda"))) {
-    framework.built_cuda = Version::parse_prefix(*cuda)->first(2);
+  if (const auto cuda =
+          stated_version(quoted_version(*text, installation.kind.cuda_key.value_or("cuda")))) {
+    framework.built_cuda = cuda->first(2);
     framework.gpu_build = framework.gpu_build.value_or(true);
   }
   // A vendor's own build keeps the published one's metadata, but not always its cuDNN.
-  const auto cudnn = Version::parse_prefix(quoted_version(*text, "cudnn_version").value_or(""));
+  const auto cudnn = stated_version(quoted_version(*text, "cudnn_version"));
   if (cudnn && !(framework.built_cudnn && framework.built_cudnn->agrees_with(*cudnn)))
     framework.built_cudnn = cudnn;
 }
@@ -102,9 +109,9 @@ void read_build_file(const Installation& installation, Framework& framework) {
 /// The names that a binary links outrank what any metadata says.
 void read_kernels(const Installation& installation, Framework& framework, binary::Loader& loader) {
   for (const std::string& path : find_in_sites(installation.python, installation.kind.kernels)) {
-    const binary::ElfFile& file = loader.file(path);
+    const binary::BinaryFile& file = loader.file(path);
     if (framework.device_code.empty()) framework.device_code = binary::list_device_code(file);
-    for (const std::string& soname : file.elf.needed) {
+    for (const std::string& soname : file.image.needed) {
       const auto cuda = cuda_of_soname(soname);
       if (cuda && !(framework.built_cuda && framework.built_cuda->agrees_with(*cuda))) {
         framework.built_cuda = cuda;
@@ -123,7 +130,7 @@ void read_kernels(const Installation& installation, Framework& framework, binary
 void find_damage(const Installation& installation, Framework& framework, binary::Loader& loader) {
   for (const auto* patterns : {&installation.kind.kernels, &installation.kind.binaries}) {
     for (const std::string& path : find_in_sites(installation.python, *patterns)) {
-      if (const auto defect = loader.file(path).elf.library_defect()) {
+      if (const auto defect = loader.file(path).image.library_defect()) {
         framework.damaged_file = {.path = path, .defect = defect};
       }
     }
@@ -131,7 +138,7 @@ void find_damage(const Installation& installation, Framework& framework, binary:
 }
 
 std::optional<Framework> read_framework(const Installation& installation, const Facts& facts) {
-  binary::Loader loader;
+  binary::Loader loader(binary::search_environment_of(facts));
   const FrameworkKind& kind = installation.kind;
   auto framework = from_packages(installation, loader);
   if (!framework) return std::nullopt;

@@ -23,7 +23,8 @@ Origin origin_of(const Search& search, const std::string& real_path) {
     return Origin::wheel;
   const std::string folder = folder_of(real_path);
   if (os::is_directory(folder + "/../conda-meta") ||
-      os::is_directory(folder + "/../../../conda-meta")) {
+      os::is_directory(folder +
+                       (is_dll(real_path) ? "/../../conda-meta" : "/../../../conda-meta"))) {
     return Origin::conda;
   }
   for (const LibraryDirectory& directory : search.directories) {
@@ -60,7 +61,7 @@ void add_cudnn_header(const std::string& real_path, Library& library) {
 void add_dependencies(Search& search, Library& library) {
   binary::LoadSimulation process(search.loader);
   process.open(*library.soname);
-  process.open_cudnn_parts();
+  process.open_late_libraries();
   std::vector<std::string> folders;
   folders.reserve(search.directories.size());
   for (const LibraryDirectory& directory : search.directories) folders.push_back(directory.path);
@@ -95,23 +96,32 @@ bool is_soname(const std::string& name, const std::string& stem) {
   return number && number->size() == (two_parts ? 2U : 1U);
 }
 
+// Not cudart32_110.dll, nor a copy that was renamed.
+bool is_dll_of(const std::string& name, const std::vector<std::string>& stems) {
+  return is_dll(name) && includes(stems, library_stem(name)) &&
+         lower(dll_name(name)) == lower(name);
+}
+
 }  // namespace
 
 std::vector<Library> find_libraries(const std::vector<std::string>& stems,
-                                    const std::vector<LibraryDirectory>& directories) {
-  Search search{directories, binary::Loader()};
+                                    const std::vector<LibraryDirectory>& directories,
+                                    binary::SearchEnvironment environment) {
+  const bool windows = environment.windows;
+  Search search{directories, binary::Loader(std::move(environment))};
   std::vector<std::string> folders = search.loader.directories();
   for (const LibraryDirectory& directory : directories) folders.push_back(directory.path);
 
   std::vector<std::string> paths;
-  std::set<std::string> sonames{"libcuda.so.1", "libnvidia-ml.so.1"};  // These may be preloaded.
+  std::set<std::string> sonames;
+  if (!windows) sonames = {"libcuda.so.1", "libnvidia-ml.so.1"};  // These may be preloaded.
   std::set<std::string> listed;
   for (const std::string& folder : folders) {
     if (!listed.insert(os::real_path(folder).value_or("")).second) continue;
     for (const std::string& name : os::list_directory(folder)) {
       const auto names_it = [&](const std::string& stem) { return is_soname(name, stem); };
-      if (std::ranges::none_of(stems, names_it)) continue;
-      sonames.insert(name);
+      if (windows ? !is_dll_of(name, stems) : std::ranges::none_of(stems, names_it)) continue;
+      sonames.insert(windows ? dll_spelling(name) : name);
       paths.push_back(fmt::format("{}/{}", folder, name));
     }
   }
@@ -121,9 +131,10 @@ std::vector<Library> find_libraries(const std::vector<std::string>& stems,
   for (const std::string& path : paths) {
     // 32-bit copies beside the 64-bit ones are ordinary, and the loader goes on past them.
     if (!os::exists(path) ||
-        (binary::ElfFile(path).elf.is_32_bit && search.loader.find(file_name(path))))
+        (binary::BinaryFile(path).image.is_32_bit && search.loader.find(file_name(path))))
       continue;
-    add(search, search.loader.identify(path), file_name(path));
+    add(search, search.loader.identify(path),
+        windows ? dll_spelling(file_name(path)) : file_name(path));
   }
   return std::move(search.found);
 }

@@ -3,11 +3,20 @@
 #include <set>
 
 #include "base/strings.hpp"
+#include "model/machine.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 
 namespace gpucheck {
 namespace {
+
+std::vector<std::string> newest_first(const std::string& folder) {
+  auto names = os::list_directory(folder);
+  std::ranges::stable_sort(names, std::greater{}, [](std::string_view name) {
+    return Version::parse(name.substr(name.starts_with('v') ? 1 : 0));
+  });
+  return names;
+}
 
 class Collector {
  public:
@@ -34,6 +43,20 @@ class Collector {
     for (const char* folder : {"/torch/lib", "/tensorrt_libs"}) add(site + folder, Origin::wheel);
   }
 
+  // The DLLs are in bin, or in bin/x64, bin/x86_64, bin/12.9 or bin/12.9/x64.
+  void add_with_subfolders(const std::string& folder, Origin origin) {
+    add(folder, origin);
+    for (const std::string& name : newest_first(folder)) {
+      const bool leads_on = name == "x64" || name == "x86_64" || Version::parse(name);
+      if (leads_on) add_with_subfolders(fmt::format("{}/{}", folder, name), origin);
+    }
+  }
+
+  void add_each_bin(const std::string& parent, Origin origin) {
+    for (const std::string& name : newest_first(parent))
+      add_with_subfolders(fmt::format("{}/{}/bin", parent, name), origin);
+  }
+
   std::vector<LibraryDirectory> found;
 
  private:
@@ -55,9 +78,44 @@ void add_unpacked_archives(Collector& collector) {
   }
 }
 
+std::vector<LibraryDirectory> dll_directories(const Facts& facts) {
+  Collector collector;
+  const auto add_below = [&](const std::string& prefix, const char* folder, Origin origin) {
+    if (!prefix.empty()) collector.add_with_subfolders(prefix + folder, origin);
+  };
+  if (facts.python) {
+    for (const std::string& site : facts.python->site_directories) {
+      collector.add_each_bin(site + "/nvidia", Origin::wheel);
+      for (const char* folder : {"/torch/lib", "/tensorrt_libs"})
+        add_below(site, folder, Origin::wheel);
+    }
+    if (facts.python->kind == EnvironmentKind::conda)
+      add_below(facts.python->prefix.value_or(""), "/Library/bin", Origin::conda);
+  }
+  add_below(os::path_variable("CONDA_PREFIX"), "/Library/bin", Origin::conda);
+  for (const Toolkit& toolkit : facts.toolkits)
+    add_below(toolkit.path.value_or(""), "/bin", Origin::toolkit);
+  add_below(os::path_variable("CUDA_PATH"), "/bin", Origin::toolkit);
+  for (const char* variable : {"CUDNN_PATH", "CUDNN_ROOT", "CUDNN_HOME"})
+    add_below(os::path_variable(variable), "/bin", Origin::system);
+  // PATH often names an installation of cuDNN, but not the folder that holds its DLLs.
+  for (const std::string& entry : search_path(facts)) {
+    const std::string folder = os::portable_path(entry);
+    if (!contains(lower(folder), "cud") && !contains(lower(folder), "tensorrt")) continue;
+    for (const char* below : {"", "/bin"}) add_below(folder, below, Origin::system);
+  }
+  if (const std::string programs = os::path_variable("ProgramFiles"); !programs.empty()) {
+    collector.add_each_bin(programs + "/NVIDIA GPU Computing Toolkit/CUDA", Origin::toolkit);
+    collector.add_each_bin(programs + "/NVIDIA/CUDNN", Origin::system);
+    collector.add(programs + "/NVIDIA Corporation/NVSMI", Origin::system);
+  }
+  return std::move(collector.found);
+}
+
 }  // namespace
 
 std::vector<LibraryDirectory> library_directories(const Facts& facts) {
+  if (is_windows(facts)) return dll_directories(facts);
   Collector collector;
   if (facts.python) {
     for (const std::string& site : facts.python->site_directories) collector.add_wheels(site);

@@ -8,6 +8,7 @@
 namespace gpucheck {
 
 bool can_stop_searching(const Facts& facts, const std::string& folder) {
+  if (is_windows(facts)) return false;  // Programs are found along the same PATH.
   const auto is_in = [](const Library& library, const std::string& place) {
     return library.path && same_folder(folder_of(*library.path), place);
   };

@@ -30,23 +30,23 @@ std::string sample() {
 
 TEST(Elf, ReadsTheDynamicSectionAndSymbols) {
   const std::string bytes = sample();
-  const Elf elf = parse_elf(bytes);
-  EXPECT_EQ(elf.library_defect(), std::nullopt);
-  EXPECT_EQ(elf.soname, "libx.so.1");
-  EXPECT_THAT(elf.needed, ElementsAre("liba.so", "libb.so.2"));
-  EXPECT_EQ(elf.rpath, std::nullopt);
-  EXPECT_EQ(elf.runpath, "$ORIGIN");
-  EXPECT_THAT(version_definitions(elf), ElementsAre("libx.so.1", "X_1"));
-  EXPECT_EQ(exports(elf).size(), 2U);
-  EXPECT_EQ(exports(elf, "x_").size(), 1U);
-  const auto wanted = imports(elf);
+  const Image image = parse_elf(bytes);
+  EXPECT_EQ(image.library_defect(), std::nullopt);
+  EXPECT_EQ(image.soname, "libx.so.1");
+  EXPECT_THAT(image.needed, ElementsAre("liba.so", "libb.so.2"));
+  EXPECT_EQ(image.rpath, std::nullopt);
+  EXPECT_EQ(image.runpath, "$ORIGIN");
+  EXPECT_THAT(version_definitions(image), ElementsAre("libx.so.1", "X_1"));
+  EXPECT_EQ(exports(image).size(), 2U);
+  EXPECT_EQ(exports(image, "x_").size(), 1U);
+  const auto wanted = imports(image);
   ASSERT_EQ(wanted.size(), 2U);
   EXPECT_EQ(wanted[0].library, "liba.so");
   EXPECT_EQ(wanted[1].library, "");
 }
 
 TEST(Elf, CountsSymbolsWithoutSectionHeaders) {
-  const ElfFile real(build_path("tests/binary/fixtures/libopener_rpath.so"));
+  const BinaryFile real(build_path("tests/binary/fixtures/libopener_rpath.so"));
   for (std::string bytes : {sample(), std::string(real.file.bytes())}) {
     const std::size_t count = exports(parse_elf(bytes)).size();
     bytes.replace(40, 8, 8, '\0');
@@ -69,7 +69,7 @@ TEST(Elf, EveryCutIntoTheLoadedPartIsADefect) {
 TEST(Elf, NamesWhatIsNotALibrary) {
   TempDir dir;
   const auto defect = [](const std::string& path) {
-    return ElfFile(path).elf.library_defect().value_or("");
+    return BinaryFile(path).image.library_defect().value_or("");
   };
   ASSERT_EQ(::mkfifo(dir.path("fifo").c_str(), 0600), 0);
   EXPECT_EQ(defect(dir.path("fifo")), "is not a regular file");
@@ -92,9 +92,9 @@ TEST(Elf, DamagedBytesYieldNoMoreThanTheFileHolds) {
       const auto position = random() % bytes.size();
       bytes[position] = static_cast<char>(random());
     }
-    const Elf elf = parse_elf(bytes);
-    EXPECT_LT(imports(elf).size() + exports(elf).size() + version_needs(elf).size() +
-                  version_definitions(elf).size() + parse_device_code(bytes).size(),
+    const Image image = parse_elf(bytes);
+    EXPECT_LT(imports(image).size() + exports(image).size() + version_needs(image).size() +
+                  version_definitions(image).size() + parse_device_code(bytes).size(),
               bytes.size() / 8);
   }
 }

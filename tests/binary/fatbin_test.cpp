@@ -26,11 +26,12 @@ TEST(Fatbin, GroupsContainersByTheirTargets) {
 TEST(Fatbin, LooksInEveryDataSection) {
   TempDir dir;
   const std::string one = build_fatbin({"sm_90"});
-  const auto code = list_device_code(ElfFile(write_elf(dir, "libx.so",
-                                                       {.sections = {{".nv_fatbin", one},
-                                                                     {".rodata", "text" + one},
-                                                                     {".ldata", one},
-                                                                     {".cask_resource", one}}})));
+  const auto code =
+      list_device_code(BinaryFile(write_elf(dir, "libx.so",
+                                            {.sections = {{".nv_fatbin", one},
+                                                          {".rodata", "text" + one},
+                                                          {".ldata", one},
+                                                          {".cask_resource", one}}})));
   ASSERT_EQ(code.size(), 1U);
   EXPECT_EQ(code[0].containers, 4);
 }

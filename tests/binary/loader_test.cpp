@@ -67,7 +67,7 @@ TEST(LoadSimulation, CudnnPrefersPartsNamedAfterItsOwnRelease) {
     Loader loader({.library_path = {dir.path("path")}});
     LoadSimulation process(loader);
     process.open(front);
-    process.open_cudnn_parts();
+    process.open_late_libraries();
     return process.loaded("libcudnn_graph.so.9")->path;
   };
   EXPECT_EQ(graph(), dir.path("path/libcudnn_graph.so.9"));

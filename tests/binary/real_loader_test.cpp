@@ -134,7 +134,7 @@ TEST(RealLoader, StartsGeneratedProgramsAsPredicted) {
                                      "LD_PRELOAD=" + variables.at("LD_PRELOAD"), program});
     const auto damaged = std::ranges::find_if(
         process.objects(),
-        [](const LoadSimulation::Object& object) { return object.file->elf.defect.has_value(); });
+        [](const LoadSimulation::Object& object) { return object.file->image.defect.has_value(); });
     if (damaged != process.objects().end()) {
       ++damaged_trees;
       EXPECT_THAT(real.err, testing::HasSubstr(damaged->path + ": invalid ELF header"));

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/strings.hpp"
-#include "binary/elf.hpp"
+#include "binary/image.hpp"
 #include "knowledge/support.hpp"
 #include "model/library_names.hpp"
 #include "support/elf_builder.hpp"
@@ -18,9 +18,9 @@ using testing::IsEmpty;
 using testing::Not;
 
 TEST(Check, LinksNoNvidiaLibrary) {
-  const binary::ElfFile file(build_path("gpucheck"));
-  ASSERT_THAT(file.elf.needed, Not(IsEmpty()));
-  for (const std::string& name : file.elf.needed) EXPECT_FALSE(is_cuda_library(name)) << name;
+  const binary::BinaryFile file(build_path("gpucheck"));
+  ASSERT_THAT(file.image.needed, Not(IsEmpty()));
+  for (const std::string& name : file.image.needed) EXPECT_FALSE(is_cuda_library(name)) << name;
 }
 
 TEST(Check, ReportsTheStackOfAHealthyMachine) {

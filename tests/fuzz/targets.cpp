@@ -7,7 +7,9 @@
 #include "app/judge.hpp"
 #include "base/escape.hpp"
 #include "base/strings.hpp"
+#include "binary/elf.hpp"
 #include "binary/fatbin.hpp"
+#include "binary/pe.hpp"
 #include "binary/search_environment.hpp"
 #include "binary/symbols.hpp"
 #include "compare/fleet.hpp"
@@ -17,12 +19,14 @@
 #include "input/framework_spec.hpp"
 #include "input/paste.hpp"
 #include "knowledge/coverage.hpp"
+#include "model/library_names.hpp"
 #include "project/project.hpp"
 #include "report/format.hpp"
 #include "report/redact.hpp"
 #include "support/elf_builder.hpp"
 #include "support/findings.hpp"
 #include "support/pastes.hpp"
+#include "support/pe_builder.hpp"
 #include "support/reports.hpp"
 
 namespace gpucheck::test {
@@ -60,16 +64,16 @@ void publish(const Report& report, std::size_t choice) {
 }
 
 bool fuzz_elf(std::string_view input) {
-  const binary::Elf elf = binary::parse_elf(input);
-  std::string names = elf.library_defect().value_or("");
-  for (const auto& need : binary::version_needs(elf)) names = need.name;
-  for (const auto& version : binary::version_definitions(elf)) names = version;
-  for (const auto& symbol : binary::imports(elf)) names = symbol.name;
-  for (const auto& symbol : binary::exports(elf))
-    names = elf.at_address(symbol.address).substr(0, 4);
-  for (const auto& section : elf.sections) names = section.bytes.substr(section.bytes.size() / 2);
+  const binary::Image image = binary::parse_elf(input);
+  std::string names = image.library_defect().value_or("");
+  for (const auto& need : binary::version_needs(image)) names = need.name;
+  for (const auto& version : binary::version_definitions(image)) names = version;
+  for (const auto& symbol : binary::imports(image)) names = symbol.name;
+  for (const auto& symbol : binary::exports(image))
+    names = image.at_address(symbol.address).substr(0, 4);
+  for (const auto& section : image.sections) names = section.bytes.substr(section.bytes.size() / 2);
   for (const auto& entry : binary::parse_loader_cache(input, {"x86-64-v3"})) names = entry.path;
-  return !elf.defect;
+  return !image.defect;
 }
 
 Seeds elf_seeds() {
@@ -84,6 +88,32 @@ Seeds elf_seeds() {
                      .sections = {{".nv_fatbin", build_fatbin({"sm_80"})}},
                      .executable = true}),
           std::string("glibc-ld.so.cache1.1\1\0\0\0", 24) + std::string(64, '\0')};
+}
+
+bool fuzz_pe(std::string_view input) {
+  const binary::Image image = binary::parse_pe(input);
+  std::string names = image.library_defect().value_or("");
+  for (const auto* dlls : {&image.needed, &image.delay_loaded}) {
+    for (const std::string& dll : *dlls)
+      must_hold(lower(dll_spelling(dll)) == lower(dll), "only the case of a name changes");
+  }
+  for (const auto& symbol : binary::imports(image)) names = symbol.name;
+  for (const auto& symbol : binary::exports(image))
+    names = image.at_address(symbol.address).substr(0, 4);
+  for (const auto& section : image.sections) names = section.bytes.substr(section.bytes.size() / 2);
+  if (const auto resource = binary::version_resource(image)) names = resource->description;
+  return binary::pe_exports_name(image, "f") && !image.defect;
+}
+
+Seeds pe_seeds() {
+  return {build_pe({.needed = {"cudart64_110.dll", "KERNEL32.dll"},
+                    .delay_loaded = {"nvrtc64_120_0.dll"},
+                    .exports = {"f", "g"},
+                    .file_version = "6.14.11.1292",
+                    .description = "NVIDIA CUDA BLAS Library, Version 12.9.2 "}),
+          build_pe({.imports = {{"MSVCP140.dll", {"_Mtx_lock"}}},
+                    .sections = {{".nv_fatb", build_fatbin({"sm_80"})}},
+                    .executable = true})};
 }
 
 bool fuzz_fatbin(std::string_view input) {
@@ -221,6 +251,7 @@ Seeds project_seeds() {
 std::span<const FuzzTarget> fuzz_targets() {
   static constexpr auto targets = std::to_array<FuzzTarget>({
       {"elf", fuzz_elf, elf_seeds},
+      {"pe", fuzz_pe, pe_seeds},
       {"fatbin", fuzz_fatbin, fatbin_seeds},
       {"version", fuzz_version, version_seeds},
       {"paste", fuzz_paste, paste_seeds},

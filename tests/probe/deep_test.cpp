@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "binary/elf.hpp"
+#include "binary/image.hpp"
 #include "probe/frameworks.hpp"
 #include "support/findings.hpp"
 #include "support/python_environment.hpp"
@@ -19,7 +19,8 @@ class DeepRun : public ::testing::Test, public FakeVenv {
  protected:
   void SetUp() override {
     if (!std::filesystem::exists(interpreter)) GTEST_SKIP() << "there is no " << interpreter;
-    if (binary::ElfFile(interpreter).elf.foreign) GTEST_SKIP() << "Python is for another processor";
+    if (binary::BinaryFile(interpreter).image.foreign)
+      GTEST_SKIP() << "Python is for another processor";
     add_wheels("9.10.2");
     add_torch();
     facts = probed();

@@ -5,6 +5,7 @@
 #include "base/strings.hpp"
 #include "knowledge/packages.hpp"
 #include "knowledge/pins.hpp"
+#include "model/library_names.hpp"
 #include "os/mapped_file.hpp"
 #include "os/system.hpp"
 
@@ -20,7 +21,12 @@ void for_each_line(std::string_view text, const Visit& visit) {
   }
 }
 
-bool names_shared_object(std::string_view path) {
+bool is_for_windows(const PythonEnvironment& python) {
+  return os::on_windows || (python.executable && python.executable->ends_with(".exe"));
+}
+
+bool names_shared_object(std::string_view path, bool windows) {
+  if (windows) return is_dll(path);
   if (path.ends_with(".so")) return true;
   const auto suffix = text_after(path, ".so.");
   return suffix && Version::parse(*suffix);
@@ -34,6 +40,12 @@ MarkerValues marker_values(const PythonEnvironment& python) {
                       {"platform_machine", machine},
                       {"implementation_name", "cpython"},
                       {"platform_python_implementation", "CPython"}};
+  if (is_for_windows(python)) {
+    values["sys_platform"] = "win32";
+    values["platform_system"] = "Windows";
+    values["os_name"] = "nt";
+    values["platform_machine"] = "AMD64";
+  }
   if (python.version) {
     values["python_version"] = python.version->first(2).str();
     values["python_full_version"] = python.version->str();
@@ -44,9 +56,10 @@ MarkerValues marker_values(const PythonEnvironment& python) {
 void read_wheel(const std::string& record, const PythonEnvironment& python,
                 PackageContents& contents) {
   contents.location = folder_of(record);
+  const bool windows = is_for_windows(python);
   for_each_line(os::MappedFile(record + "/RECORD").bytes(), [&](std::string_view line) {
     const std::string_view path = line.substr(0, line.find(','));
-    if (names_shared_object(path))
+    if (names_shared_object(path, windows))
       contents.libraries.push_back(fmt::format("{}/{}", contents.location, path));
   });
   const os::MappedFile metadata(record + "/METADATA");
@@ -76,11 +89,11 @@ std::vector<std::string> conda_list(std::string_view record, std::string_view ke
   return {};
 }
 
-void read_conda(const std::string& record, PackageContents& contents) {
+void read_conda(const std::string& record, bool windows, PackageContents& contents) {
   contents.location = folder_of(folder_of(record));
   const os::MappedFile file(record);
   for (const std::string& path : conda_list(file.bytes(), "files")) {
-    if (names_shared_object(path))
+    if (names_shared_object(path, windows))
       contents.libraries.push_back(fmt::format("{}/{}", contents.location, path));
   }
   for (const std::string& text : conda_list(file.bytes(), "depends"))
@@ -92,7 +105,7 @@ void read_conda(const std::string& record, PackageContents& contents) {
 PackageContents read_contents(const Distribution& distribution, const PythonEnvironment& python) {
   PackageContents contents{.package = distribution.package};
   if (distribution.package.build) {
-    read_conda(distribution.record, contents);
+    read_conda(distribution.record, is_for_windows(python), contents);
   } else {
     read_wheel(distribution.record, python, contents);
   }

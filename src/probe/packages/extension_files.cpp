@@ -10,6 +10,7 @@
 #include "model/device_code.hpp"
 #include "model/library_names.hpp"
 #include "os/files.hpp"
+#include "probe/python_dlls.hpp"
 
 namespace gpucheck {
 namespace {
@@ -34,12 +35,14 @@ bool is_defined(std::string_view symbol, const ExtensionHost& host) {
   return host.process.defines(symbol) || std::ranges::any_of(host.own_libraries, in_file);
 }
 
-void read_framework_symbols(const binary::Elf& elf, const ExtensionHost& host,
+void read_framework_symbols(const binary::Image& image, const ExtensionHost& host,
                             ExtensionFile& file) {
   bool old_strings = false;
   bool new_strings = false;
-  for (const binary::Import& symbol : binary::imports(elf)) {
-    const bool cpp = in_namespace(symbol.name, host.framework->namespaces);
+  for (const binary::Import& symbol : binary::imports(image)) {
+    const bool cpp = image.is_pe ? symbol.name.starts_with('?') &&
+                                       includes(host.framework->libraries, lower(symbol.library))
+                                 : in_namespace(symbol.name, host.framework->namespaces);
     if (!cpp && !matches_any(host.framework->functions, symbol.name)) continue;
     file.uses = std::max(file.uses, cpp ? FrameworkInterface::cpp : FrameworkInterface::c);
     old_strings = old_strings || (cpp && contains(symbol.name, "RKSs"));
@@ -52,11 +55,11 @@ void read_framework_symbols(const binary::Elf& elf, const ExtensionHost& host,
 
 /// The numbered CUDA libraries that a file's text names, by stem. Those of one stem are tried in
 /// turn.
-std::map<std::string, std::vector<std::string>> libraries_named_in(const binary::Elf& elf) {
+std::map<std::string, std::vector<std::string>> libraries_named_in(const binary::Image& image) {
   std::map<std::string, std::vector<std::string>> named;
-  const std::string_view text = elf.section(".rodata");
+  const std::string_view text = image.constants();
   if (text.size() > largest_text_searched) return named;
-  constexpr std::string_view marker = ".so.";
+  const std::string_view marker = image.is_pe ? ".dll" : ".so.";
   for (auto at = text.find(marker); at != std::string_view::npos; at = text.find(marker, at + 1)) {
     constexpr std::size_t longest_stem = 20;
     const std::size_t from = at - std::min(at, longest_stem);
@@ -69,8 +72,9 @@ std::map<std::string, std::vector<std::string>> libraries_named_in(const binary:
   return named;
 }
 
-void open_at_run_time(const std::string& path, const binary::Elf& elf, const ExtensionHost& host) {
-  auto wanted = libraries_named_in(elf);
+void open_at_run_time(const std::string& path, const binary::Image& image,
+                      const ExtensionHost& host) {
+  auto wanted = libraries_named_in(image);
   for (const std::string& soname : host.opens) wanted.try_emplace(library_stem(soname), 1, soname);
   for (const auto& [stem, sonames] : wanted) {
     const auto opens = [&](const std::string& name) { return host.process.try_open(name, path); };
@@ -78,47 +82,61 @@ void open_at_run_time(const std::string& path, const binary::Elf& elf, const Ext
   }
 }
 
+/// Python's rules are known only for a module whose package leaves them alone. Any other file is
+/// given every folder that packages commonly use: its own, CUDA_PATH's and PATH.
+void allow_for_own_search(const std::string& path, const ExtensionHost& host) {
+  if (!is_dll(path) || (path.ends_with(".pyd") && !host.adds_dll_folders)) return;
+  binary::DllSettings& settings = host.process.dll_settings();
+  settings.call = binary::DllCall::beside_file;
+  append(settings.ahead, cuda_path_folders());
+  append(settings.ahead, settings.added);
+}
+
 }  // namespace
 
-const FrameworkKind* linked_framework(const binary::Elf& elf, const FrameworkTables& tables) {
+const FrameworkKind* linked_framework(const binary::Image& image, const FrameworkTables& tables) {
   const auto found = std::ranges::find_if(tables.kinds, [&](const FrameworkKind& kind) {
-    return std::ranges::find_first_of(elf.needed, kind.libraries) != elf.needed.end();
+    return std::ranges::find_first_of(image.needed, kind.libraries) != image.needed.end();
   });
   return found == tables.kinds.end() ? nullptr : &*found;
 }
 
-bool carries_or_needs_cuda(const binary::Elf& elf) {
-  return !elf.section(".nv_fatbin").empty() || std::ranges::any_of(elf.needed, is_cuda_library);
+bool carries_or_needs_cuda(const binary::Image& image) {
+  return !image.own_fatbin().empty() || std::ranges::any_of(image.needed, is_cuda_library);
 }
 
 ExtensionFile read_extension_file(const std::string& path, const ExtensionHost& host) {
   LoadSimulation& process = host.process;
-  const binary::ElfFile& opened = process.loader().file(path);
-  const binary::Elf& elf = opened.elf;
-  ExtensionFile file{.binary = {.path = path, .defect = elf.defect},
+  const binary::BinaryFile& opened = process.loader().file(path);
+  const binary::Image& image = opened.image;
+  ExtensionFile file{.binary = {.path = path, .defect = image.defect},
                      .size = static_cast<std::int64_t>(opened.file.bytes().size())};
-  if (elf.defect) return file;
+  if (image.defect) return file;
   file.binary.device_code = binary::list_own_device_code(opened);
-  file.binary.cuda = binary::cuda_of_binary(elf, file.binary.device_code);
+  file.binary.cuda = binary::cuda_of_binary(image, file.binary.device_code);
 
   const bool had_cudnn = std::ranges::any_of(
       process.objects(),
       [](const LoadSimulation::Object& object) { return is_cudnn(object.path); });
   const LoadSimulation::Mark start = process.mark();
+  const binary::DllSettings pythons = process.dll_settings();
+  allow_for_own_search(path, host);
   process.open(path);
+  process.dll_settings().call = binary::DllCall::plain;
   if (!with_kernels(file.binary.device_code).empty() &&
-      std::ranges::none_of(elf.needed,
+      std::ranges::none_of(image.needed,
                            [](const auto& name) { return cuda_of_soname(name).has_value(); })) {
-    open_at_run_time(path, elf, host);
+    open_at_run_time(path, image, host);
   }
-  process.open_cudnn_parts(start);
-  if (host.framework != nullptr) read_framework_symbols(elf, host, file);
+  process.open_late_libraries(start);
+  if (host.framework != nullptr) read_framework_symbols(image, host, file);
   file.binary.dependencies = process.dependencies(host.directories, start);
   // The cuDNN that the framework loaded is judged with the framework.
   std::erase_if(file.binary.dependencies, [&](const Dependency& item) {
     return had_cudnn && is_cudnn(item.soname) && item.loads && item.missing_symbols.empty();
   });
   process.return_to(start);
+  process.dll_settings() = pythons;
   opened.file.release_pages();
   return file;
 }

@@ -12,10 +12,10 @@
 namespace gpucheck {
 
 /// The framework one of whose libraries the file links, or null.
-[[nodiscard]] const FrameworkKind* linked_framework(const binary::Elf& elf,
+[[nodiscard]] const FrameworkKind* linked_framework(const binary::Image& image,
                                                     const FrameworkTables& tables);
 /// It holds GPU code, or links a CUDA library.
-[[nodiscard]] bool carries_or_needs_cuda(const binary::Elf& elf);
+[[nodiscard]] bool carries_or_needs_cuda(const binary::Image& image);
 
 /// The process in which a package's files are opened, one at a time.
 struct ExtensionHost {
@@ -24,6 +24,8 @@ struct ExtensionHost {
   std::vector<std::string> own_libraries;
   std::vector<std::string> opens;        ///< Sonames that the package is known to open at run time.
   std::vector<std::string> directories;  ///< Where other copies of a library may be.
+  /// On Windows: its Python code adds folders for DLLs, which ones is not known.
+  bool adds_dll_folders = false;
 };
 
 /// Leaves the process as it was.

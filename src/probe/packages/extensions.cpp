@@ -13,6 +13,7 @@
 #include "probe/library_directories.hpp"
 #include "probe/packages/extension_files.hpp"
 #include "probe/packages/tools.hpp"
+#include "probe/python_dlls.hpp"
 
 namespace gpucheck {
 namespace {
@@ -55,11 +56,20 @@ std::optional<Pin> pin_in_local_version(const Package& package) {
   return Pin{package.name, "torch", fmt::format("=={}.*", release->first(2))};
 }
 
+bool adds_dll_folders(const Extension& extension) {
+  const std::string folder = join(split(extension.module.value_or(""), '.'), "/");
+  const auto code = os::read_file(fmt::format("{}/{}/__init__.py", extension.location, folder));
+  return contains(code.value_or(""), "add_dll_directory");
+}
+
 class ExtensionReader {
  public:
   ExtensionReader(const Facts& facts, const std::vector<PackageContents>& installed,
                   const Tables& tables)
-      : facts_(facts), installed_(installed), tables_(tables) {
+      : facts_(facts),
+        installed_(installed),
+        tables_(tables),
+        loader_(binary::search_environment_of(facts)) {
     for (const LibraryDirectory& directory : library_directories(facts))
       directories_.push_back(directory.path);
     for (const PackageContents& contents : installed) {
@@ -88,10 +98,12 @@ class ExtensionReader {
 
     ExtensionHost host{process_with(kind), kind, contents.libraries, {}, directories_};
     host.process.assume_loaded(libraries_it_loads(contents));
-    if (hint != nullptr) host.opens = sonames_of(hint->opens, stated, tables_);
+    if (hint != nullptr) host.opens = sonames_of(hint->opens, stated, tables_, loader_);
+    const bool windows = loader_.environment().windows;
+    host.adds_dll_folders = windows && adds_dll_folders(extension);
     for (const std::string& path : paths)
       extension.files.push_back(read_extension_file(path, host));
-    if (hint == nullptr) return extension;
+    if (hint == nullptr || windows) return extension;
     for (const ToolKind tool : hint->tools) {
       if (auto found = find_tool(tool, facts_)) extension.tools.push_back(std::move(*found));
     }
@@ -147,7 +159,9 @@ class ExtensionReader {
     }
     std::map<std::string, std::string> paths;
     for (const PackageContents* package : packages) {
-      for (const std::string& path : package->libraries) paths.try_emplace(file_name(path), path);
+      for (const std::string& path : package->libraries) {
+        paths.try_emplace(is_dll(path) ? dll_spelling(file_name(path)) : file_name(path), path);
+      }
     }
     return [paths = std::move(paths)](const std::string& soname) -> std::optional<std::string> {
       const auto found = paths.find(soname);
@@ -164,13 +178,13 @@ class ExtensionReader {
     bool relevant = false;
     for (const std::string& path : contents.libraries) {
       if (is_cuda_library(path) || !seen.insert(os::file_id(path)).second) continue;
-      const binary::ElfFile file(path);
-      const binary::Elf& elf = file.elf;
-      if (elf.foreign || !elf.has_magic) continue;
+      const binary::BinaryFile file(path);
+      const binary::Image& image = file.image;
+      if (image.foreign || !image.has_magic) continue;
       const bool uses =
-          carries_or_needs_cuda(elf) || linked_framework(elf, tables_.frameworks) != nullptr;
-      relevant = relevant || uses || (elf.defect && required_framework(contents) != nullptr);
-      if (uses || elf.defect) paths.push_back(path);
+          carries_or_needs_cuda(image) || linked_framework(image, tables_.frameworks) != nullptr;
+      relevant = relevant || uses || (image.defect && required_framework(contents) != nullptr);
+      if (uses || image.defect) paths.push_back(path);
     }
     if (!relevant) paths.clear();
     return paths;
@@ -187,7 +201,7 @@ class ExtensionReader {
   const FrameworkKind* framework_of(const PackageContents& contents,
                                     const std::vector<std::string>& paths) {
     for (const std::string& path : paths) {
-      if (const auto* kind = linked_framework(loader_.file(path).elf, tables_.frameworks))
+      if (const auto* kind = linked_framework(loader_.file(path).image, tables_.frameworks))
         return kind;
     }
     return required_framework(contents);
@@ -227,6 +241,8 @@ class ExtensionReader {
         processes_.try_emplace(kind, loader_, interpreter_of(*facts_.python, loader_));
     const Framework* framework =
         kind != nullptr ? find_by(facts_.frameworks, kind->name, &Framework::name) : nullptr;
+    if (is_new && loader_.environment().windows)
+      entry->second.dll_settings() = python_dll_settings(*facts_.python);
     if (is_new && framework != nullptr)
       import_framework(entry->second, *framework, *kind, *facts_.python);
     return entry->second;

@@ -22,7 +22,8 @@ std::optional<PythonEnvironment> environment_holding(const std::string& path,
   for (std::string folder = folder_of(path); folder.size() > 1; folder = folder_of(folder)) {
     const bool is_site = folder.ends_with("/site-packages") || folder.ends_with("/dist-packages");
     if (!is_site && !os::is_directory(folder + "/conda-meta")) continue;
-    const std::string prefix = is_site ? folder_of(folder_of(folder_of(folder))) : folder;
+    std::string prefix = is_site ? folder_of(folder_of(folder)) : folder;
+    if (is_site && !lower(folder).ends_with("/lib/site-packages")) prefix = folder_of(prefix);
     try {
       return find_python({.python = prefix == "/usr/local" ? "/usr" : prefix}, tables.frameworks);
     } catch (const InputError&) {

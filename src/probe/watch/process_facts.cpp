@@ -80,7 +80,7 @@ class LoadedCopies {
     for (const std::string& path : main.mapped) {
       if (!is_cuda_library(path) || is_driver_library(path) || !os::is_file(path)) continue;
       LibraryFile file = loader.identify(path);
-      const std::string& soname = loader.file(path).elf.soname;
+      const std::string& soname = loader.file(path).image.soname;
       Dependency copy{.soname = soname.empty() ? file_name(path) : soname,
                       .opened_at_run_time = true};
       const bool by_search_path =
@@ -132,7 +132,7 @@ class LoadedCopies {
 };
 
 void inspect_executable(const std::string& path, binary::Loader& loader, Facts& facts) {
-  if (!os::is_file(path) || loader.file(path).elf.defect) return;
+  if (!os::is_file(path) || loader.file(path).image.defect) return;
   std::vector<std::string> folders;
   for (const LibraryDirectory& directory : library_directories(facts))
     folders.push_back(directory.path);

@@ -65,7 +65,7 @@ void conclude(FrameworkCheck& check, std::optional<Code> blocker) {
   if (outlook.uses_gpu) return;
 
   constexpr std::array doubts{Code::framework_cuda_mismatch, Code::framework_cudnn_mismatch,
-                              Code::no_kernel_image};
+                              Code::no_kernel_image, Code::library_shadowed};
   if (const auto doubt = std::ranges::find_first_of(found, doubts, {}, &Diagnosis::code);
       doubt != found.end()) {
     outlook.remark = "see " + code_name(doubt->code);

@@ -27,7 +27,8 @@ std::optional<std::string> extension_in_the_way(const Extension& extension,
   for (const ExtensionFile& file : extension.files) {
     uses_cpp = uses_cpp || (file.uses >= FrameworkInterface::cpp && file.missing_symbols.empty());
     for (const Dependency& item : file.binary.dependencies) {
-      if (!item.soname.starts_with("libcudart.so")) continue;
+      if (!item.soname.starts_with("libcudart.so") && !item.soname.starts_with("cudart64_"))
+        continue;
       cuda = cuda_of_soname(item.soname);
       majors.push_back(cuda.value_or(Version{}).major());
     }

@@ -225,6 +225,22 @@ void judge_supplies(FrameworkCheck& check, const Supplies& supplies) {
        ways.evidence, preloading_fix(check, ways)});
 }
 
+/// There a framework that bundles CUDA holds the DLLs itself, and none has an RPATH to the wheels.
+void adapt_to_windows(const FrameworkCheck& check, Consumer& consumer) {
+  if (check.bundles() && check.uses_wheels()) {
+    consumer.pinned_libraries =
+        install_build(check.facts, check.tables, *check.build, &check.framework);
+    for (Action& action : consumer.pinned_libraries) {
+      if (auto* install = std::get_if<Install>(&action)) install->reinstall = true;
+    }
+  }
+  if (check.uses_wheels() || !check.facts.python) return;
+  for (const std::string& site : check.facts.python->site_directories) {
+    if (check.framework.path && check.framework.path->starts_with(site + "/"))
+      consumer.unsearched_site = site;
+  }
+}
+
 void check_other_libraries(FrameworkCheck& check, std::vector<Dependency> dependencies) {
   Consumer consumer = check.consumer;
   // The newest wheel of a lost library may not fit the older ones beside it.
@@ -235,6 +251,7 @@ void check_other_libraries(FrameworkCheck& check, std::vector<Dependency> depend
                                        .exactly = public_version(*check.framework.version),
                                        .extras = check.build->extras}}}});
   }
+  if (is_windows(check.facts)) adapt_to_windows(check, consumer);
   const auto is_needed = [&](const Dependency& item) {
     return !item.opened_at_run_time ||
            !includes(check.kind.opens_on_use, library_stem(item.soname));
@@ -330,7 +347,7 @@ std::optional<Diagnosis> check_cudnn_on(const FrameworkCheck& check, const Devic
     fault.evidence = {"loads " + describe_copy(file)};
     fault.harms = {the_file(file.path)};
     // A wheel would be hidden by this same file.
-    if (file.found_by == FoundBy::search_path && !file.package)
+    if (found_on_search_path(file) && !file.package)
       fault.fix = {Advice{fmt::format("replace {} with {}", file.path, cudnn_needed(check))}};
   }
   if (tables.cudnn_dropping(oldest_cudnn(check), *consumer.cuda, *gpu.compute_capability) !=

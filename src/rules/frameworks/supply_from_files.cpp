@@ -79,7 +79,7 @@ Supply refused_cudnn(const FrameworkCheck& check, Dependencies& dependencies) {
     if (check.framework.path && better->path.starts_with(*check.framework.path + "/"))
       supply.certainty = Certainty::seen;
     supply.remedy = prefer_copy(*running, *better, dependencies, check.facts);
-  } else if (file.found_by == FoundBy::search_path && !file.package) {
+  } else if (found_on_search_path(file) && !file.package) {
     // A wheel would be hidden by this same file.
     supply.remedy = upgrade_library(file, check.consumer.cudnn->first(2));
   }
@@ -113,7 +113,9 @@ Preloading needed_preloading(FrameworkCheck& check, Dependencies& dependencies) 
     const bool at_import =
         !check.kind.binaries.empty() &&
         matches_pattern(file_name(check.kind.binaries.front()), file_name(dependency.needed_by));
-    call_helps = call_helps && !at_import && contains(copy->path, "/nvidia/");
+    // On Windows the call also takes torch's DLLs.
+    call_helps = call_helps && !at_import && !dependency.ignores_path &&
+                 (contains(copy->path, "/nvidia/") || is_dll(copy->path));
   }
   Preloading ways = evidence.empty() ? Preloading{} : ways_to_preload(check, call_helps);
   if (!ways.possible()) return ways;

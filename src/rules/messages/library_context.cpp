@@ -59,13 +59,13 @@ void add_wheel(const CudaLibrary& library, const std::optional<Version>& cuda, T
   const auto component = text_after(library.wheel, "nvidia-");
   if (!component) return;
   context.set(Term::component, std::string(*component));
-  const std::string folder = fmt::format("nvidia/{}/lib", join(split(*component, '-'), "_"));
+  const bool dll = is_dll(context.text(Term::file));
+  const std::string folder = wheel_folder(library, first_cuda_with_wheels, dll);
   if (!library.of_toolkit()) context.set(Term::wheel_directory, folder);
   if (!cuda || cuda->major() < first_cuda_with_wheels) return;
   const std::string wheel = wheel_name(library, cuda->major());
   context.set(Term::wheel, wheel);
-  context.set(Term::wheel_directory,
-              wheel == library.wheel ? fmt::format("nvidia/cu{}/lib", cuda->major()) : folder);
+  context.set(Term::wheel_directory, wheel_folder(library, cuda->major(), dll));
 }
 
 void add_file(const CudaTables& tables, Terms& context) {

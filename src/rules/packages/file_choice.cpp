@@ -39,7 +39,8 @@ int distance_from_framework(const ExtensionCheck& check, const ExtensionFile& fi
 
 const ExtensionFile* file_numbered(const Extension& extension, const std::string& number) {
   const auto found = std::ranges::find_if(extension.files, [&](const ExtensionFile& file) {
-    return file.binary.path.ends_with(fmt::format("cuda{}.so", number));
+    const std::string& path = file.binary.path;
+    return path.substr(0, path.rfind('.')).ends_with("cuda" + number);
   });
   return found == extension.files.end() ? nullptr : &*found;
 }

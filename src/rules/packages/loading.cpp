@@ -14,7 +14,7 @@ namespace {
 bool does_the_work(const ExtensionFile& file) {
   const std::string name = file_name(file.binary.path);
   return file.uses != FrameworkInterface::none || !with_kernels(file.binary.device_code).empty() ||
-         contains(name, ".cpython-") || contains(name, ".abi3.");
+         contains(name, ".cpython-") || contains(name, ".abi3.") || name.ends_with(".pyd");
 }
 
 bool is_largest(const ExtensionCheck& check, const ExtensionFile& file) {

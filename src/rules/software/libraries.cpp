@@ -94,7 +94,8 @@ struct LibraryRules {
                       fmt::format("it lacks what {} needs: {}", file_name(dependency.needed_by),
                                   join(shown, ", "))};
     const std::string release = file.version ? fmt::format(" ({})", *file.version) : "";
-    if (const LibraryFile* better = usable_copy(dependency)) {
+    const bool runtime = is_visual_cpp_runtime(file.path);
+    if (const LibraryFile* better = runtime ? nullptr : usable_copy(dependency)) {
       fault.code = Code::library_shadowed;
       fault.title = fmt::format("{} will load the wrong copy of {}{}", consumer.name,
                                 dependency.soname, release);
@@ -103,8 +104,34 @@ struct LibraryRules {
     } else {
       fault.title = fmt::format("{} needs a newer {} than the one installed{}", consumer.name,
                                 dependency.soname, release);
-      fault.fix = {upgrade_library(file, fault.details.needed)};
+      fault.fix = runtime ? update_visual_cpp(file, facts)
+                          : Steps{upgrade_library(file, fault.details.needed)};
     }
+    return fault;
+  }
+
+  // A warning: the crash comes only when such a mutex is locked.
+  [[nodiscard]] Diagnosis old_runtime(const Dependency& dependency) const {
+    const LibraryFile& file = *dependency.loads;
+    Diagnosis fault = about(Code::library_shadowed, {&dependency});
+    fault.severity = Severity::warning;
+    fault.subject = the_file(file.path);
+    fault.title = fmt::format("{} will load an old {}, and is likely to crash", consumer.name,
+                              dependency.soname);
+    fault.evidence = {"loads " + describe_copy(file),
+                      fmt::format("{} was built for {} or newer", file_name(dependency.needed_by),
+                                  *dependency.minimum)};
+    fault.details.needed = dependency.minimum;
+    fault.details.found = file.version;
+    fault.fix = update_visual_cpp(file, facts);
+    return fault;
+  }
+
+  // What a program delay-loads, it may never call.
+  [[nodiscard]] static Diagnosis weighed(Diagnosis fault, const Some& dependencies) {
+    if (!std::ranges::all_of(dependencies, &Dependency::delay_loaded)) return fault;
+    fault.severity = Severity::warning;
+    fault.evidence.emplace_back("it starts without them, and fails only if it calls them");
     return fault;
   }
 
@@ -130,23 +157,38 @@ struct LibraryRules {
     const Dependency* cudnn = running_cudnn(all);
     const bool lost_part =
         cudnn != nullptr && cudnn->loads->package && std::ranges::all_of(names, is_cudnn_part);
-    fault.fix = lost_part ? Steps{reinstall(*cudnn->loads, facts)}
+    Steps fix = lost_part ? Steps{reinstall(*cudnn->loads, facts)}
                           : restore_libraries(names, consumer, facts, tables);
-    return fault;
+    for (Action& action : fix) {
+      if (const auto* edit = std::get_if<EditPath>(&action))
+        action =
+            reach_folders(edit->add, std::ranges::any_of(dependencies, &Dependency::ignores_path));
+    }
+    fault.fix = fix;
+    return weighed(fault, dependencies);
   }
 
   [[nodiscard]] Diagnosis unreachable(const Some& dependencies) const {
     Diagnosis fault = about(Code::library_unreachable, dependencies);
     fault.title = fmt::format("{} needs {}, installed where the loader does not look",
                               consumer.name, join(fault.details.libraries, ", "));
-    std::vector<std::string> folders;
+    std::map<bool, std::vector<std::string>> folders;  // By whether PATH is ignored.
+    std::vector<std::string> reasons;
     for (const Dependency* dependency : dependencies) {
       const LibraryFile& copy = *usable_copy(*dependency);
-      fault.evidence.push_back("found " + describe_copy(copy));
-      add_once(folders, folder_of(copy.path));
+      const bool dll = is_dll(copy.path);
+      fault.evidence.push_back((dll ? need_of(*dependency) + "; found " : "found ") +
+                               describe_copy(copy));
+      add_once(folders[dependency->ignores_path], folder_of(copy.path));
+      if (const auto reason = dll ? why_unseen(*dependency, copy, facts) : std::nullopt)
+        add_once(reasons, *reason);
     }
-    fault.fix = {search_first(folders)};
-    return fault;
+    append(fault.evidence, reasons);
+    Steps fix;
+    for (const auto& [ignores_path, some] : folders)
+      fix.push_back(reach_folders(some, ignores_path));
+    fault.fix = fix;
+    return weighed(fault, dependencies);
   }
 };
 
@@ -171,6 +213,8 @@ void check_dependencies(const Consumer& consumer, const std::vector<Dependency>&
       (rules.usable_copy(dependency) != nullptr ? unreachable : missing).push_back(&dependency);
     } else if (!dependency.missing_symbols.empty()) {
       findings.add(rules.lacking(dependency));
+    } else if (dependency.minimum) {
+      findings.add(rules.old_runtime(dependency));
     }
   }
   if (!missing.empty()) findings.add(rules.missing(missing));

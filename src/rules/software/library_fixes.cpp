@@ -44,10 +44,11 @@ bool only_found_in(const Dependency& dependency, const std::vector<std::string>&
 
 }  // namespace
 
-EditPath prefer_copy(const Dependency& dependency, const LibraryFile& better,
-                     const std::vector<Dependency>& dependencies, const Facts& facts) {
+Action prefer_copy(const Dependency& dependency, const LibraryFile& better,
+                   const std::vector<Dependency>& dependencies, const Facts& facts) {
   constexpr std::array before_search_path{FoundBy::preload_variable, FoundBy::rpath,
                                           FoundBy::preloaded, FoundBy::path};
+  if (is_dll(better.path)) return prefer_dll(dependency, better);
   if (!dependency.loads) return search_before_others(folder_of(better.path));
   const LibraryFile& winner = *dependency.loads;
   // cuDNN's parts are found by the RPATH of a front that the search path chose.

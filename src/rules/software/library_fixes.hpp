@@ -9,8 +9,22 @@ namespace gpucheck {
 
 /// Makes `better`, one of its other copies, load for `dependency`, and keeps the rest of
 /// `dependencies` within reach.
-[[nodiscard]] EditPath prefer_copy(const Dependency& dependency, const LibraryFile& better,
-                                   const std::vector<Dependency>& dependencies, const Facts& facts);
+[[nodiscard]] Action prefer_copy(const Dependency& dependency, const LibraryFile& better,
+                                 const std::vector<Dependency>& dependencies, const Facts& facts);
+
+// In dll_fixes.cpp.
+
+/// Has the folders searched, by PATH unless that is ignored.
+[[nodiscard]] Action reach_folders(std::vector<std::string> folders, bool ignores_path);
+/// prefer_copy() on Windows, where nothing can be preloaded.
+[[nodiscard]] Action prefer_dll(const Dependency& dependency, const LibraryFile& better);
+/// Gets a current Visual C++ runtime, in place of the one `in_use` if there is one.
+[[nodiscard]] Steps update_visual_cpp(const std::optional<LibraryFile>& in_use, const Facts& facts);
+/// For DLLs that no package of NVIDIA's has.
+[[nodiscard]] Steps install_other_dlls(std::vector<std::string> names, const Facts& facts);
+/// Evidence, where PATH looks as if it should reach `copy`.
+[[nodiscard]] std::optional<std::string> why_unseen(const Dependency& dependency,
+                                                    const LibraryFile& copy, const Facts& facts);
 
 // In library_packages.cpp.
 

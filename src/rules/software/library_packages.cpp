@@ -25,6 +25,7 @@ struct Packages {
   Install conda{.from = Repository::conda};
   std::vector<std::string> apt;
   std::vector<std::string> wheel_folders;
+  std::vector<std::string> installers;  ///< What NVIDIA offers for Windows.
 };
 
 void add_spec(Install& install, PackageSpec spec) {
@@ -43,6 +44,13 @@ std::string apt_package(const CudaLibrary& library, int major, const Version& cu
   return fmt::format("lib{}{}", lower(library.stem), major);
 }
 
+std::string installer_of(const CudaLibrary& library, int major, const Version& cuda) {
+  const Version series = cuda.major() < 11 ? cuda : cuda.first(1);
+  if (library.of_toolkit()) return fmt::format("the CUDA Toolkit {}", series);
+  const std::string_view name = library.stem == "cudnn" ? "cuDNN" : library.wheel;
+  return fmt::format("{}{} for CUDA {}", name, major == 0 ? "" : fmt::format(" {}", major), series);
+}
+
 void add_packages(const std::string& soname, const Version& cuda, Packages& packages) {
   const CudaLibrary& library = *cuda_library(library_stem(soname));
   const int major = Version::parse(library_suffix(soname)).value_or(Version()).major();
@@ -56,7 +64,8 @@ void add_packages(const std::string& soname, const Version& cuda, Packages& pack
   } else if (!library.conda.empty()) {
     add_spec(packages.conda, {std::string(library.conda), pin});
   }
-  add_once(packages.wheel_folders, wheel_folder(library, cuda.major()));
+  add_once(packages.wheel_folders, wheel_folder(library, cuda.major(), is_dll(soname)));
+  if (is_dll(soname)) add_once(packages.installers, installer_of(library, major, cuda));
   add_once(packages.apt, apt_package(library, major, cuda));
 }
 
@@ -90,6 +99,10 @@ Steps install_packages(Packages packages, const Version& cuda, const Consumer& c
     for (std::string& folder : packages.wheel_folders)
       folder = fmt::format("{}/{}", *consumer.unsearched_site, folder);
     return {packages.wheels, search_first(packages.wheel_folders)};
+  }
+  if (!packages.installers.empty()) {
+    return {Advice{fmt::format("install {}, and put the folders with the DLLs on PATH",
+                               join(packages.installers, " and "))}};
   }
   const std::string distribution = facts.host.distribution.value_or("");
   if (!distribution.starts_with("Ubuntu") && !distribution.starts_with("Debian")) {
@@ -145,7 +158,9 @@ Steps install_libraries(const std::vector<std::string>& sonames, const Consumer&
   }
   Steps fix;
   if (!packages.apt.empty()) fix = install_packages(std::move(packages), release, consumer, facts);
-  if (!others.empty()) {
+  if (!others.empty() && is_dll(others.front())) {
+    append(fix, install_other_dlls(others, facts));
+  } else if (!others.empty()) {
     fix.emplace_back(Advice{fmt::format("install what provides {}, or put its folder on {}",
                                         join(others, ", "), search_path_name(facts))});
   }

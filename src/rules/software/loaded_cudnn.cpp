@@ -28,9 +28,9 @@ bool can_be_outranked(const Dependency& part) {
 }
 
 // A release that every part has a copy of, to be reached by changing the search path alone.
-std::optional<EditPath> switch_to_one_release(const Consumer& consumer, const Parts& parts,
-                                              const std::vector<Dependency>& dependencies,
-                                              const Facts& facts) {
+std::optional<Action> switch_to_one_release(const Consumer& consumer, const Parts& parts,
+                                            const std::vector<Dependency>& dependencies,
+                                            const Facts& facts) {
   for (const Dependency* part : parts) {
     for (const LibraryFile& copy : part->other_copies) {
       if (!copy.version || copy.version == part->loads->version || !is_usable_by(consumer, copy))
@@ -90,7 +90,7 @@ Diagnosis for_another_cuda(const Consumer& consumer, const Dependency& cudnn, co
                            const CudaTables& tables) {
   const LibraryFile& file = *cudnn.loads;
   Steps fix = install_libraries({cudnn.soname}, consumer, facts, tables);
-  if (file.found_by == FoundBy::search_path)
+  if (found_on_search_path(file))
     fix.emplace_back(Advice{"then take the other copy's folder off " + search_path_name(facts)});
   return {.code = Code::cudnn_cuda_mismatch,
           .subject = the_file(file.path),
