@@ -11,8 +11,9 @@ target_include_directories(gtest SYSTEM
   PUBLIC "${GPUCHECK_GTEST_SOURCES}/include" PRIVATE "${GPUCHECK_GTEST_SOURCES}")
 target_compile_options(gtest PRIVATE -w)
 
-add_executable(gpucheck_tests os_tests.cpp ../../src/os/windows/gpucheck.rc)
-target_include_directories(gpucheck_tests PRIVATE ../../src)
+add_executable(gpucheck_tests os_tests.cpp dll_search_tests.cpp ../support/pe_builder.cpp
+  ../../src/os/windows/gpucheck.rc)
+target_include_directories(gpucheck_tests PRIVATE .. ../../src)
 target_link_libraries(gpucheck_tests PRIVATE gpucheck gtest fmt::fmt)
 add_executable(actor actor.cpp ../../src/os/windows/gpucheck.rc)
 add_dependencies(gpucheck_tests gpucheck_cli actor)
