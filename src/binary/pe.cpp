@@ -151,7 +151,10 @@ std::optional<std::uint32_t> resource_entry(std::string_view tree, std::uint64_t
 std::string resource_text(std::string_view resource, std::string_view key) {
   std::string wide;
   for (const char letter : key) wide += {letter, '\0'};
-  const std::string_view rest = text_after(resource, wide).value_or("");
+  // A block starts with its length, six bytes before its key.
+  const std::string_view block = slice(resource, resource.find(wide) - 6);
+  const std::string_view rest =
+      slice(block.substr(0, read<std::uint16_t>(block, 0).value_or(0)), 6 + wide.size());
   std::string text;
   // The key's final zero and a padding word come first.
   for (std::uint64_t at = 2; const auto unit = read<std::uint16_t>(rest, at); at += 2) {

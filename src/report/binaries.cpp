@@ -62,8 +62,9 @@ Span outcome_of(const Dependency& dependency, bool verbose) {
 
 // One line stands for all of cuDNN while its parts are of one release and from one folder.
 bool goes_without_saying(const Dependency& dependency, const Dependency* cudnn) {
-  return cudnn != nullptr && dependency.soname.starts_with("libcudnn_") && dependency.loads &&
-         !dependency.loads->defect && dependency.loads->version == cudnn->loads->version &&
+  return cudnn != nullptr && library_stem(dependency.soname).starts_with("cudnn_") &&
+         dependency.loads && !dependency.loads->defect &&
+         dependency.loads->version == cudnn->loads->version &&
          folder_of(dependency.loads->path) == folder_of(cudnn->loads->path);
 }
 
