@@ -87,6 +87,10 @@ void identify_cudnn(const std::string& real_path, const Image& image, LibraryFil
   const BinaryFile ops(sibling(real_path, {"cudnn_ops", "cudnn_ops_infer"}).value_or(real_path));
   library.cuda = cuda_of_needed(ops.image);
   if (!library.cuda) library.cuda = cuda_of_ptx(parse_device_code(ops.image.own_fatbin()));
+  // Some builds for Windows have no PTX at all.
+  const auto compiled =
+      library.cuda || !image.is_pe ? std::nullopt : cuda_of_cubin(ops.image.own_fatbin());
+  if (compiled) library.cuda = cuda_series(*compiled);
 }
 
 void add_owner(const Owner& owner, LibraryFile& library) {

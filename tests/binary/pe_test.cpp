@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cstring>
+
 #include "binary/identify.hpp"
 #include "model/library_names.hpp"
 #include "support/findings.hpp"
@@ -69,6 +71,18 @@ TEST(Pe, GivesTrueVersions) {
   EXPECT_EQ(version("cudnn_graph64_9.dll", {}), "9.10.2");
   EXPECT_EQ(version("nvcuda.dll", {.file_version = "32.0.15.6009"}), "560.09");
   EXPECT_EQ(version("msvcp140.dll", {.file_version = "14.29.30139.0"}), "14.29.30139");
+}
+
+TEST(Pe, ACudnnWithoutPtxIsKnownByItsMachineCode) {
+  std::string code = build_fatbin({"sm_80"});
+  const std::string cubin("\177ELF\2\1\1\x33\7\0\0\0\0\0\0\0\2\0\xbe\0\x76", 21);  // 0x76 is 11.8.
+  std::uint32_t header_size = 0;
+  std::memcpy(&header_size, &code[20], sizeof header_size);
+  code.replace(16 + header_size, cubin.size(), cubin);
+  TempDir dir;
+  const std::string ops =
+      dir.write("cudnn_ops64_9.dll", build_pe({.sections = {{".nv_fatb", code}}}));
+  EXPECT_EQ(binary::identify_library(ops).cuda, v("11"));
 }
 
 TEST(DllNames, FollowFromSonames) {

@@ -84,7 +84,10 @@ class WindowsEnvironment : public Test {
     facts.host = {.os = "windows", .architecture = "x86_64"};
     facts.host.environment["PATH"] = join(path, ";");
     facts.driver = {.version = v("581.15"), .cuda = v("13.0")};
-    facts.devices = {{.name = "NVIDIA GeForce RTX 2070", .compute_capability = v("7.5")}};
+    facts.driver.init_result = facts.driver.nvml_result = 0;
+    facts.driver.libcuda_found = true;
+    facts.devices = {
+        {.name = "NVIDIA GeForce RTX 2070", .compute_capability = v("7.5"), .index = 0}};
     facts.toolkits = toolkits;
     facts.python = {.executable = files.path("venv/Scripts/python.exe"),
                     .prefix = files.path("venv"),

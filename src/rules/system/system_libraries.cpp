@@ -24,6 +24,18 @@ Diagnosis damaged(const Facts& facts, const Library& library) {
           .fix = {fix}};
 }
 
+/// A framework's own finding names it then.
+bool framework_lacks_too(const Facts& facts, const Dependency& dependency) {
+  const auto is_same = [&](const Dependency& other) {
+    return !other.loads && other.soname == dependency.soname &&
+           other.needed_by == dependency.needed_by;
+  };
+  return !dependency.loads &&
+         std::ranges::any_of(facts.frameworks, [&](const Framework& framework) {
+           return framework.dependencies && std::ranges::any_of(*framework.dependencies, is_same);
+         });
+}
+
 }  // namespace
 
 bool frameworks_avoid(const Facts& facts, const Library& library, const Tables& tables) {
@@ -68,6 +80,8 @@ void check_system_libraries(const Facts& facts, const Tables& tables, Findings& 
     if (!newest)
       std::erase_if(dependencies,
                     [](const Dependency& item) { return !item.loads || !item.loads->defect; });
+    std::erase_if(dependencies,
+                  [&](const Dependency& item) { return framework_lacks_too(facts, item); });
 
     Findings own;
     check_dependencies({the_library(library.name), library.soname.value_or(library.name)},
