@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 using binary::DllCall;
 
-constexpr std::array stems{"cusolver", "cusparse", "cublas", "cublasLt"};
+constexpr std::array stems{"cusolver", "cusparse", "cufft", "curand"};
 constexpr std::array private_folders{"own",     "added1", "added2", "ahead",
                                      "current", "path1",  "path2"};
 
@@ -122,7 +122,12 @@ Loaded really_loaded(const SeededTree& tree) {
     loaded.push_back(comparable(os::narrow(os::text_from(
         [&](wchar_t* buffer, DWORD size) { return ::GetModuleFileNameW(dll, buffer, size); }))));
   }
-  if (opened != nullptr) ::FreeLibrary(opened);
+  // A call that fails leaves some DLLs loaded, whose files could then not be removed.
+  for (std::size_t index = 0; index < stems.size(); ++index) {
+    const std::wstring name = os::widen(tree.name(index));
+    for (std::size_t user = 0; user < stems.size(); ++user)
+      ::FreeLibrary(::GetModuleHandleW(name.c_str()));
+  }
   for (const DLL_DIRECTORY_COOKIE cookie : cookies) ::RemoveDllDirectory(cookie);
   ::SetDllDirectoryW(nullptr);
   return loaded;
