@@ -18,14 +18,14 @@ class YamlDocument {
     constexpr std::ptrdiff_t most_brackets = 5000;
     if (std::ranges::count(file.text(), '[') + std::ranges::count(file.text(), '{') > most_brackets)
       file.refuse(1, "this has too many brackets for a conda environment");
-    std::basic_string<yaml_char_t> text;
+    std::vector<yaml_char_t> text;
     for (int number = 1; number <= file.line_count(); ++number) {
       const std::string_view line = file.line(number);
       if (!trim(line).starts_with('#') && !line.starts_with("```")) {
         if (!is_utf8(line)) file.refuse(number, "this is not UTF-8; save the file as UTF-8");
-        text.append(line.begin(), line.end());
+        text.insert(text.end(), line.begin(), line.end());
       }
-      text += '\n';
+      text.push_back('\n');
     }
     yaml_parser_t parser;
     yaml_parser_initialize(&parser);
