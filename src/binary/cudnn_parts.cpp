@@ -42,9 +42,14 @@ bool names_part(const LoadSimulation::Object& opener, const Part& part) {
   return contains(image.sections.empty() ? opener.file->file.bytes() : image.constants(), name);
 }
 
+std::string file_of(const Part& part, const Version& version, bool windows) {
+  const std::string soname = fmt::format("lib{}.so.{}", part.stem, version);
+  return windows ? dll_name(soname) : soname;
+}
+
 // Later releases still name zlibwapi.dll, but have zlib built in.
-bool needs_zlibwapi(const Version& cudnn) {
-  return cudnn.size() > 2 && cudnn >= Version{8, 3} && cudnn < Version{8, 9, 4};
+bool needs_zlibwapi(const std::optional<Version>& cudnn) {
+  return cudnn && cudnn->size() > 2 && cudnn >= Version{8, 3} && cudnn < Version{8, 9, 4};
 }
 
 }  // namespace
@@ -57,6 +62,8 @@ void LoadSimulation::open_late_libraries(Mark since) {
   for (std::size_t index = since.objects, count = objects_.size(); index < count; ++index) {
     const Object& object = objects_[index];
     if (library_stem(object.path) == "cudnn" && !object.file->image.library_defect()) {
+      if (on_windows() && needs_zlibwapi(loader_->identify(object.path).version))
+        open_from("zlibwapi.dll", &object);
       open_cudnn_parts_of(object);
     }
   }
@@ -66,7 +73,6 @@ void LoadSimulation::open_late_libraries(Mark since) {
 void LoadSimulation::open_cudnn_parts_of(const Object& front) {
   const auto front_version = loader_->identify(front.path).version;
   if (!front_version) return;
-  if (on_windows() && needs_zlibwapi(*front_version)) open_from("zlibwapi.dll", &front);
   begin_call("");
   const Object* graph = nullptr;
   for (const Part& part : parts) {
@@ -74,8 +80,7 @@ void LoadSimulation::open_cudnn_parts_of(const Object& front) {
     if (part.major != front_version->major() || opener == nullptr) continue;
     const Version version = loader_->identify(opener->path).version.value_or(*front_version);
     const auto name = [&](std::size_t size) {
-      const std::string soname = fmt::format("lib{}.so.{}", part.stem, version.first(size));
-      return on_windows() ? dll_name(soname) : soname;
+      return file_of(part, version.first(size), on_windows());
     };
     if (part.optional && !names_part(*opener, part)) continue;
     const std::size_t first_request = requests_.size();

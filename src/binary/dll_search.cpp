@@ -17,8 +17,8 @@ DllSearch dll_search(const SearchEnvironment& environment, const DllSettings& se
   if (beside) add(folder_of(name), FoundBy::own_folder);
   if (!beside || search.ignores_path) add(program_folder.value_or(""), FoundBy::program_folder);
   if (search.ignores_path) {
-    for (auto folder = settings.added.rbegin(); folder != settings.added.rend(); ++folder)
-      add(*folder, FoundBy::added_folder);
+    std::for_each(settings.added.rbegin(), settings.added.rend(),
+                  [&](const std::string& folder) { add(folder, FoundBy::added_folder); });
   }
   for (const std::string& folder : settings.ahead) add(folder, FoundBy::added_folder);
 

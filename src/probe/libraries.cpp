@@ -96,6 +96,10 @@ bool is_soname(const std::string& name, const std::string& stem) {
   return number && number->size() == (two_parts ? 2U : 1U);
 }
 
+std::string as_requested(const std::string& name) {
+  return is_dll(name) ? dll_spelling(name) : name;
+}
+
 // Not cudart32_110.dll, nor a copy that was renamed.
 bool is_dll_of(const std::string& name, const std::vector<std::string>& stems) {
   return is_dll(name) && includes(stems, library_stem(name)) &&
@@ -121,7 +125,7 @@ std::vector<Library> find_libraries(const std::vector<std::string>& stems,
     for (const std::string& name : os::list_directory(folder)) {
       const auto names_it = [&](const std::string& stem) { return is_soname(name, stem); };
       if (windows ? !is_dll_of(name, stems) : std::ranges::none_of(stems, names_it)) continue;
-      sonames.insert(windows ? dll_spelling(name) : name);
+      sonames.insert(as_requested(name));
       paths.push_back(fmt::format("{}/{}", folder, name));
     }
   }
@@ -133,8 +137,7 @@ std::vector<Library> find_libraries(const std::vector<std::string>& stems,
     if (!os::exists(path) ||
         (binary::BinaryFile(path).image.is_32_bit && search.loader.find(file_name(path))))
       continue;
-    add(search, search.loader.identify(path),
-        windows ? dll_spelling(file_name(path)) : file_name(path));
+    add(search, search.loader.identify(path), as_requested(file_name(path)));
   }
   return std::move(search.found);
 }

@@ -140,13 +140,15 @@ std::string build_pe(const PeSpec& spec) {
     address += rounded_up(bytes.size(), pe_page);
   }
 
+  // It claims to have code, since a file without any is loaded on every processor.
   const bool small = spec.is_32_bit;
   std::string optional =
       words16({small ? 0x10bU : 0x20bU, 14 + (static_cast<std::size_t>(spec.linker_minor) << 8U)}) +
-      words32({0, 0, 0, 0, 0}) + (small ? words32({0, 0x10000000}) : words64({0x180000000})) +
-      words32({pe_page, pe_block}) + words16({6, 0, 0, 0, 6, 0}) +
-      words32({0, address, pe_headers_size, 0}) + words16({3, 0x140}) +
-      (small ? words32 : words64)({0x100000, pe_page, 0x100000, pe_page}) + words32({0, 16});
+      words32({pe_block, 0, 0, 0, 0}) +
+      (small ? words32({0, 0x10000000}) : words64({0x180000000})) + words32({pe_page, pe_block}) +
+      words16({6, 0, 0, 0, 6, 0}) + words32({0, address, pe_headers_size, 0}) +
+      words16({3, 0x140}) + (small ? words32 : words64)({0x100000, pe_page, 0x100000, pe_page}) +
+      words32({0, 16});
   for (const auto& [start, size] : tables.directory) optional += words32({start, size});
   const std::string start = padded_to("MZ", 0x3c) + words32({0x40, 0x4550}) +
                             words16({small ? 0x14cU : 0x8664U, sections.size()}) +

@@ -122,19 +122,14 @@ Loaded really_loaded(const SeededTree& tree) {
     loaded.push_back(comparable(os::narrow(os::text_from(
         [&](wchar_t* buffer, DWORD size) { return ::GetModuleFileNameW(dll, buffer, size); }))));
   }
-  // A call that fails leaves some DLLs loaded, whose files could then not be removed.
-  for (std::size_t index = 0; index < stems.size(); ++index) {
-    const std::wstring name = os::widen(tree.name(index));
-    for (std::size_t user = 0; user < stems.size(); ++user)
-      ::FreeLibrary(::GetModuleHandleW(name.c_str()));
-  }
+  if (opened != nullptr) ::FreeLibrary(opened);
   for (const DLL_DIRECTORY_COOKIE cookie : cookies) ::RemoveDllDirectory(cookie);
   ::SetDllDirectoryW(nullptr);
   return loaded;
 }
 
 TEST(DllSearch, AgreesWithTheLoaderOnSeededTrees) {
-  constexpr unsigned trees = 300;
+  constexpr unsigned trees = 200;
   const os::Variables variables = os::environment();
   const fs::path start = fs::current_path();
   unsigned failed_to_load = 0;

@@ -104,6 +104,10 @@ class Machine(unittest.TestCase):
 class Os(unittest.TestCase):
     def test_the_layer_itself(self):
         result = WINE.run(BUILD / "tests/windows/gpucheck_tests.exe", "--gtest_brief=1")
+        # After a failed load Wine holds some of the seeded DLLs until the process ends.
+        for folder in (BUILD / "tests/windows", WINE.system32, WINE.system32.parent):
+            for seeded in folder.glob("cu*64_1???.dll"):
+                seeded.unlink()
         self.assertEqual(result.returncode, 0, result.stdout)
         self.assertRegex(result.stdout, r"PASSED  \] [1-9]")
 
