@@ -19,13 +19,12 @@ ZIG_LOCAL_CACHE_DIR="$(dirname "$0")/cache" exec "@zig@" @tool@ @flags@ "$@"
 endfunction()
 
 # Unless told otherwise, Zig adds debugging information and UBSan.
-gpucheck_zig_tool(CMAKE_C_COMPILER cc -target ${zig_target} -g0 -fno-sanitize=undefined)
-gpucheck_zig_tool(CMAKE_CXX_COMPILER c++ -target ${zig_target} -g0 -fno-sanitize=undefined)
+gpucheck_zig_tool(CMAKE_C_COMPILER cc -target ${zig_target} -s -fno-sanitize=undefined)
+gpucheck_zig_tool(CMAKE_CXX_COMPILER c++ -target ${zig_target} -s -fno-sanitize=undefined)
 gpucheck_zig_tool(CMAKE_AR ar)
 gpucheck_zig_tool(CMAKE_RANLIB ranlib)
 
 # Zig is Clang, which has this among -Wconversion.
 set(CMAKE_CXX_FLAGS_INIT -Wno-sign-conversion)
-set(CMAKE_EXE_LINKER_FLAGS_RELEASE_INIT -s)
 # The first link builds libc++, which should not hold up the configuring.
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)

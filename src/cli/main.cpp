@@ -36,6 +36,7 @@ ExitCode execute(const Command& command, const CommonOptions& options) {
 
 ExitCode run(int argc, const char* const* argv, std::function<void()>& finish) {
   CLI::App app("Checks whether CUDA software will run here, and how fast the GPU is.", "gpucheck");
+  app.allow_windows_style_options(false);  // What starts with a slash is a path there too.
   app.require_subcommand(0, 1);
   const std::vector<Command> commands{
       add_check(app),   add_run(app, {argv, argv + argc}),

@@ -4,6 +4,7 @@
 
 #include "base/path.hpp"
 #include "base/strings.hpp"
+#include "model/machine.hpp"
 
 namespace gpucheck {
 namespace {
@@ -56,6 +57,8 @@ void write_gpus(Page& page, const Facts& facts) {
   page.row("GPU", on_bus == 0 ? "none" : fmt::format("{} on the PCI bus, none usable", on_bus));
 }
 
+const char* libcuda_label(const Facts& facts) { return is_windows(facts) ? "nvcuda" : "libcuda"; }
+
 void write_driver(Page& page, const Facts& facts) {
   const Driver& driver = facts.driver;
   Phrases parts;
@@ -67,7 +70,7 @@ void write_driver(Page& page, const Facts& facts) {
     }
   };
   add_part("kernel module", driver.kernel_module_version);
-  add_part("libcuda", driver.libcuda_version);
+  add_part(libcuda_label(facts), driver.libcuda_version);
   add_part("NVML", driver.nvml_version);
   if (parts.empty() && facts.source == Source::probe) {
     parts.emplace_back(driver.libcuda_found == true ? "version unknown" : "none");
@@ -145,7 +148,7 @@ void write_stack(Page& page, const Report& report) {
   write_driver(page, facts);
   write_toolkits(page, facts);
   if (page.style().verbose) {
-    write_library(page, facts, "cuda", "libcuda");
+    write_library(page, facts, "cuda", libcuda_label(facts));
     write_library(page, facts, "nvidia-ml", "NVML");
   }
   write_library(page, facts, "cudart", "cudart");

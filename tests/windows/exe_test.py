@@ -1,7 +1,9 @@
 """gpucheck.exe from outside, under Wine with fake NVIDIA DLLs. Usage: exe_test.py BUILD [TEST...]"""
 
 import json
+import os
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -138,6 +140,23 @@ class Commands(Machine):
         self.variables["WINEPATH"] = r"C:\Users\Private Name\bin"
         self.assertIn("Private Name", self.gpucheck("--no-bench", "--json").stdout)
         self.assertNotIn("Private", self.gpucheck("--no-bench", "--json", "--redact").stdout)
+
+    def test_a_console_gets_colour_and_unicode_and_a_pipe_no_colour(self):
+        arguments = ("read", self.name("日本.json"))
+        self.gpucheck("--no-bench", "-o", arguments[1], CUDA_PATH="C:\\é;")
+        self.assertNotIn("\x1b", self.gpucheck(*arguments).stdout)
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        with WINE.start(GPUCHECK, *arguments, stdin=terminal, stdout=terminal, stderr=terminal):
+            os.close(terminal)
+            shown = b""
+            while b"skipped" not in shown and select.select([screen], [], [], PATIENCE)[0]:
+                shown += os.read(screen, 65536)
+        self.assertRegex(shown.decode(errors="replace"), r"(?s)\x1b\[[\d;]*33m.*é")
+
+    def test_a_path_may_start_with_a_slash(self):
+        self.gpucheck("--no-bench", "-o", self.name("a.json"))
+        self.assertEqual(self.gpucheck("read", self.shown("a.json")[2:]).returncode, 0)
 
     def test_ctrl_c_ends_it_with_a_report(self):
         variables = self.variables | {"FAKE_CUDA_FAULT": "hang"}
@@ -390,6 +409,19 @@ class Watching(Machine):
         self.assertTrue(result.stderr.startswith("CUDA error: out of memory\n"))
         self.assertEqual(len(report["facts"]["events"]), 1)
         self.assertEqual(self.gpucheck("run", "--", "no-such-program").returncode, 127)
+
+    def test_a_virtual_environment_is_known_by_its_launcher(self):
+        self.write("v/pyvenv.cfg", f"home = {self.name('py')}\nversion = 3.12.1\n")
+        self.write("v/Lib/site-packages/cupy/__init__.py")
+        metadata = "Name: cupy-cuda13x\nVersion: 14.0.0\n"
+        self.write("v/Lib/site-packages/cupy_cuda13x-14.0.0.dist-info/METADATA", metadata)
+        traceback = r'err=  File "C:\Zo? ??\v\Lib\site-packages\cupy\__init__.py", line 1'
+        self.cast("py/python.exe", "load=nvcuda.dll", "sleep=1500", traceback)
+        self.cast("v/Scripts/python.exe", f'run="{self.name("py/python.exe")}"', "exit=1")
+        self.put_on_path("v/Scripts")
+        facts = json.loads(self.gpucheck("run", "--json", "-o", "-", "python").stdout)["facts"]
+        self.assertEqual(facts["python"]["prefix"], self.shown("v"))
+        self.assertEqual([one["name"] for one in facts["frameworks"]], ["cupy"])
 
     def test_a_crash_is_named(self):
         result, _ = self.watch("crash")

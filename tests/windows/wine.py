@@ -51,6 +51,7 @@ class Wine:
             env=self.environment | (variables or {}),
             cwd=self.drive,
             encoding="utf-8",
+            errors="replace",
             **({"stdin": PIPE, "stdout": PIPE, "stderr": PIPE} | streams),
         )
 

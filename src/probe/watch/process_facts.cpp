@@ -58,8 +58,9 @@ bool was_imported(const std::string& module, const MainProcess& main, std::strin
                   const Facts& facts) {
   if (!facts.python) return false;
   for (const std::string& site : facts.python->site_directories) {
-    std::string printed = fmt::format("{}/{}/", site, module);
-    if (os::on_windows) std::ranges::replace(printed, '/', '\\');
+    // Windows' Python writes to a pipe in the local code page, which may garble the rest.
+    const std::string printed = os::on_windows ? fmt::format(R"(\{}\{}\)", file_name(site), module)
+                                               : fmt::format("{}/{}/", site, module);
     if (contains(errors, printed)) return true;
     const std::string start = fmt::format("{}/{}", os::real_path(site).value_or(site), module);
     // jax loads jaxlib, and cupy loads cupy_backends.
