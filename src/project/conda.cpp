@@ -27,6 +27,7 @@ class YamlDocument {
       }
       text.push_back('\n');
     }
+    if (text.empty()) text.push_back('\n');  // LibYAML refuses a null pointer.
     yaml_parser_t parser;
     yaml_parser_initialize(&parser);
     const std::unique_ptr<yaml_parser_t, void (*)(yaml_parser_t*)> owner(&parser,
