@@ -1,0 +1,5 @@
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_CROSSCOMPILING_EMULATOR /usr/bin/env)
+set(zig_target x86_64-linux-gnu.2.28)
+include("${CMAKE_CURRENT_LIST_DIR}/Zig.cmake")

@@ -1,0 +1,23 @@
+# An issue form for your own project: copy it to .github/ISSUE_TEMPLATE/, and put the address of
+# gpucheck's releases in the description. `gpucheck read` takes the issue's text as it is.
+# It has not been tried on GitHub.
+name: GPU problem
+description: The GPU is not used, CUDA reports an error, or it is slower than it should be
+body:
+  - type: textarea
+    id: problem
+    attributes:
+      label: What happened
+      description: The command that you ran, and the whole error.
+    validations:
+      required: true
+  - type: textarea
+    id: gpucheck
+    attributes:
+      label: gpucheck's report
+      description: >
+        Download gpucheck, run `gpucheck --format markdown` in the terminal where the problem
+        occurs, and paste all that it prints. It leaves out user and host names. If it suggests a
+        fix, try that first.
+    validations:
+      required: true
