@@ -4,7 +4,7 @@
   description: Checks that a project's CUDA packages will run on the described GPU and driver
   entry: gpucheck compat
   language: system
-  files: (^|/)([^/]*requirements[^/]*\.txt|pyproject\.toml|uv\.lock|poetry\.lock|pylock(\.[^/]+)?\.toml|environment[^/]*\.ya?ml|(Docker|Container)file(\.[\w-]+)?)$
+  files: (^|/)([^/]*requirements[^/]*\.txt|requirements/[^/]+\.txt|pyproject\.toml|uv\.lock|poetry\.lock|pylock(\.[^/]+)?\.toml|environment([-_.][^/]+)?\.ya?ml|([^/]+\.)?(Docker|Container)file(\.[\w-]+)?)$
   exclude: \.(dockerignore|md)$
   require_serial: true
 - id: gpucheck-inspect

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpucheck VERSION 0.1.0 LANGUAGES CXX
+project(gpucheck VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Checks whether CUDA software will run, and how fast the GPU is")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -46,7 +46,7 @@ if(GPUCHECK_PORTABLE OR GPUCHECK_LIBRARY_SOURCES)
 endif()
 if(GPUCHECK_PORTABLE AND NOT WIN32)
   add_compile_options(-ffunction-sections -fdata-sections)
-  add_link_options(-static-libstdc++ -static-libgcc -Wl,--gc-sections)
+  add_link_options(-Wl,--gc-sections "$<$<CXX_COMPILER_ID:GNU>:-static-libstdc++;-static-libgcc>")
 endif()
 include(cmake/Embed.cmake)
 include(cmake/Nvidia.cmake)

@@ -26,7 +26,7 @@ install(FILES README.md LICENSE NOTICE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
 
 # The program writes its own man page and completions, so it must be able to run here.
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT WIN32 AND (NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR))
   set(manual "${PROJECT_BINARY_DIR}/manual")
   file(MAKE_DIRECTORY "${manual}")
   add_custom_command(OUTPUT "${manual}/gpucheck.1" "${manual}/gpucheck" "${manual}/_gpucheck"

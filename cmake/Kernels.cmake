@@ -84,6 +84,10 @@ file(CONFIGURE OUTPUT "${kernel_folder}/build.txt"
 gpucheck_embed(gpucheck embedded_kernels "${kernel_folder}/build.txt" ${tensor_kernels}
   "${kernel_folder}/portable.fatbin" "${kernel_folder}/portable.ptx")
 
+add_custom_target(gpucheck_kernels DEPENDS ${tensor_kernels} "${kernel_folder}/portable.fatbin"
+  "${kernel_folder}/portable.ptx")
+add_dependencies(gpucheck gpucheck_kernels)
+
 if(GPUCHECK_TESTS)
   enable_testing()
   add_test(NAME portable_ptx_assembles WORKING_DIRECTORY "${kernel_folder}"

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gpucheck/finding.hpp"
+#include "gpucheck/framework.hpp"
 #include "gpucheck/installation.hpp"
 #include "gpucheck/version.hpp"
 
@@ -37,6 +38,8 @@ struct ProjectPackage {
   std::vector<ProjectLine> lines;        ///< Each that names it, the most telling first.
   std::optional<ProjectLine> index;      ///< The address of the index that it comes from.
   std::optional<std::string> wanted_by;  ///< In a lock file, a package that depends on it.
+  /// For a package such as torchvision: the framework that it pins, to a release if that is known.
+  std::optional<Pin> pin;
 };
 
 /// The image that a Dockerfile's last stage starts from.

@@ -15,7 +15,7 @@ namespace gpucheck {
 
 inline constexpr int schema_version = 1;
 
-/// This release of gpucheck: "0.1.0".
+/// This release of gpucheck: "0.2.0".
 [[nodiscard]] std::string_view release_version();
 
 enum class Status { pass, warn, fail };

@@ -5,18 +5,12 @@
 #include <vector>
 
 #include "gpucheck/bench.hpp"
+#include "gpucheck/inspect.hpp"
 #include "gpucheck/report.hpp"
 #include "probe/probe.hpp"
 
 // What each command does. They throw InputError for input that they cannot use.
 namespace gpucheck {
-
-struct InspectOptions {
-  std::vector<std::string> paths;
-  std::vector<std::string> capabilities;
-  std::optional<std::string> driver_cuda;
-  ProbeOptions probe{.software = false, .frameworks = false, .live_proof = false};
-};
 
 /// With no `bench`, the benchmark is listed as skipped. Ctrl-C ends it, and keeps its results.
 [[nodiscard]] Report run_check(const ProbeOptions& options, std::optional<BenchOptions> bench,

@@ -70,7 +70,6 @@ Report run_inspect(const InspectOptions& options, const Tables& tables) {
   const bool has_target = !options.capabilities.empty() || options.driver_cuda;
   Facts facts = target_of(options, tables);
   const binary::FileScan files = binary::scan_files(options.paths);
-  os::catch_interrupts();
   binary::Loader loader;
   binary::inspect(
       files,

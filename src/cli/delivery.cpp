@@ -5,7 +5,6 @@
 #include "gpucheck/error.hpp"
 #include "os/output.hpp"
 #include "os/system.hpp"
-#include "report/redact.hpp"
 
 namespace gpucheck::cli {
 namespace {
@@ -25,11 +24,6 @@ TextStyle console_style(os::Stream stream, bool verbose) {
   const bool declined =
       !os::get_env("NO_COLOR").value_or("").empty() || os::get_env("TERM") == "dumb";
   return {.colour = width && !declined, .width = width.value_or(80), .verbose = verbose};
-}
-
-Host local_names() {
-  const os::SystemNames names = os::system_names();
-  return {.hostname = names.hostname, .user = names.user, .home = names.home};
 }
 
 }  // namespace
@@ -57,8 +51,8 @@ Delivery::Delivery(const OutputOptions& options, os::Stream console)
 }
 
 std::string Delivery::render(const Report& report, Format format, const TextStyle& style) const {
-  if (!redact_ && format != Format::markdown) return write_report(report, format, style);
-  return write_report(redacted(report, local_names()), format, style);
+  return redact_ ? write_report(redact(report), format, style)
+                 : gpucheck::render(report, format, style);
 }
 
 void Delivery::send(const Report& report) const {

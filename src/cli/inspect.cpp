@@ -39,6 +39,7 @@ Command add_inspect(CLI::App& root) {
             if (*pid) return inspect_process(**pid, options->probe, tables);
             if (options->paths.empty())
               throw InputError("inspect needs a PATH or --pid (see gpucheck --help)");
+            os::catch_interrupts();
             return run_inspect(*options, tables);
           }};
 }

@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include "app/launcher.hpp"
 #include "app/tables.hpp"
 #include "base/escape.hpp"
 #include "base/strings.hpp"
@@ -77,6 +78,7 @@ ExitCode run_or_complain(int argc, const char* const* argv, std::function<void()
   try {
     serve_if_probe_child(argc, argv);
     os::survive_failed_writes();
+    leave_launcher_environment();
     return run(argc, argv, finish);
   } catch (const InputError& error) {
     // A program that was stopped can look like one that does not work.

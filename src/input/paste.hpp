@@ -4,15 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "gpucheck/report.hpp"
+#include "gpucheck/read.hpp"
 #include "knowledge/tables.hpp"
 
 namespace gpucheck {
-
-struct NamedText {
-  std::string name;  ///< For messages.
-  std::string bytes;
-};
 
 /// The saved report, or else an empty one, with the facts of any pasted text added. Throws
 /// InputError, with the name and the cause, if nothing is recognised or an input cannot be read.

@@ -35,16 +35,19 @@ std::optional<std::string> here_document_end(std::string_view text) {
   if (!rest || rest->starts_with('<')) return std::nullopt;
   rest->remove_prefix(std::min(rest->find_first_not_of("-\"'"), rest->size()));
   std::string word(rest->begin(), std::ranges::find_if_not(*rest, is_word));
-  return word.empty() ? std::nullopt : std::optional(word);
+  return word.empty() || is_digit(word.front()) ? std::nullopt : std::optional(word);
 }
 
 /// Adds lines from `number` on, as far as backslashes continue them. Leaves `number` at the last.
 void add_continued(Passage& passage, const SourceFile& file, int& number) {
+  const bool by_directive =
+      contains(file.line(1), "escape=`") || contains(file.line(2), "escape=`");
+  const char escape = by_directive ? '`' : '\\';
   for (; number <= file.line_count(); ++number) {
     const std::string_view line = file.line(number);
     if (is_blank(line)) continue;
-    const bool continues = trim(line).ends_with('\\');
-    passage.add(number, continues ? line.substr(0, line.rfind('\\')) : line);
+    const bool continues = trim(line).ends_with(escape);
+    passage.add(number, continues ? line.substr(0, line.rfind(escape)) : line);
     if (!continues) return;
   }
 }
@@ -205,7 +208,10 @@ class DockerfileReader {
         copy_from(*from, word, index);
         continue;
       }
-      state.copies.emplace_back(file_name(word.text), word.text);
+      const std::string name = file_name(word.text);
+      state.has_folders =
+          state.has_folders || name.size() < 2 || !contains(name, ".") || contains(name, "*");
+      state.copies.emplace_back(name, word.text);
       if (contains(file_name(destination), "."))
         state.copies.emplace_back(file_name(destination), word.text);
     }
@@ -213,14 +219,16 @@ class DockerfileReader {
 
   /// An environment that another stage filled comes with what was installed there.
   void copy_from(const std::string& from, const Word& path, std::size_t index) {
-    constexpr std::array environments{"env",        "-packages", "conda",    "mamba",
-                                      "/usr/local", ".local",    "/install", "/app"};
+    constexpr std::array environments{"venv",  "/env",       "-packages", "conda",
+                                      "mamba", "/usr/local", ".local",    "/install"};
     const std::string text = lower(path.text);
     if (contains(text, "cud") || contains(text, ".so") || contains(text, "/usr/l"))
       survey_.project.complete = false;
     const auto stage = stage_named(from, index);
     const auto holds = [&](const char* part) { return contains(text, part); };
-    if (!stage || built_.contains(*stage) || std::ranges::none_of(environments, holds)) return;
+    if (!stage || built_.contains(*stage) ||
+        (std::ranges::none_of(environments, holds) && !same_folder(text, "/app")))
+      return;
     const Project own = survey_.project;
     static_cast<void>(build(*stage));
     survey_.project.image = own.image;

@@ -30,16 +30,26 @@ std::vector<std::string> values_of(const Words& words, std::string_view option) 
   return values;
 }
 
+/// What follows "|| true" runs in any case.
+bool ends_fallback(const Words& words) {
+  return !words.empty() && includes(std::array{"true", ":", "echo", "exit"}, words.front().text);
+}
+
 class ScriptReader {
  public:
-  ScriptReader(Survey& survey, const SourceFile& file, StageState state)
-      : survey_(survey), file_(file), state_(std::move(state)) {}
+  ScriptReader(Survey& survey, const SourceFile& file, StageState& stage)
+      : survey_(survey), file_(file), stage_(stage), variables_(stage.variables) {}
 
   void read(const Passage& script, int depth = 0) {
-    ShellWords shell(file_, script, state_.variables, true);
+    ShellWords shell(file_, script, variables_, true);
     while (auto words = shell.next_command()) {
       drop_lead(*words);
       if (!words->empty()) read_command(*words, depth);
+      const bool tests = !words->empty() &&
+                         (words->front().text == "test" || words->front().text.starts_with('['));
+      const std::string& ending = shell.ending();
+      guarded_ = ending != ";" && ending != "\n" &&
+                 (tests || ending == "||" || (guarded_ && !ends_fallback(*words)));
     }
   }
 
@@ -60,8 +70,8 @@ class ScriptReader {
         conditions_ = std::max(conditions_ - 1, 0);
       } else if (equals != std::string::npos &&
                  std::ranges::all_of(text.substr(0, equals), is_word)) {
-        state_.variables[text.substr(0, equals)] = text.substr(equals + 1);
-        if (word->unknown || conditions_ > 0) state_.variables.erase(text.substr(0, equals));
+        variables_[text.substr(0, equals)] = text.substr(equals + 1);
+        if (word->unknown || conditions_ > 0) variables_.erase(text.substr(0, equals));
       } else if (!includes(others, lower(text)) && !text.starts_with("--")) {
         break;
       }
@@ -96,7 +106,7 @@ class ScriptReader {
     } else {
       run_conda(arguments);
     }
-    if (conditions_ > 0) doubt_batches_from(before, verb->line.place);
+    if (conditions_ > 0 || guarded_) doubt_batches_from(before, verb->line.place);
   }
 
   void doubt_batches_from(std::size_t first, const SourcePlace& place) {
@@ -124,6 +134,12 @@ class ScriptReader {
   void read_other(const Words& words, int depth) {
     const std::string program = program_of(words.front());
     const SourcePlace& place = words.front().line.place;
+    if (program == "git" && includes_by(words, "clone", &Word::text)) stage_.has_folders = false;
+    for (const auto& [key, name] : {std::pair("global.index-url", "PIP_INDEX_URL"),
+                                    std::pair("global.extra-index-url", "PIP_EXTRA_INDEX_URL")}) {
+      for (const std::string& address : values_of(words, key))
+        variables_[name] = stage_.variables[name] = address;
+    }
     const bool is_shell = program == "bash" || program == "sh";
     if (is_shell && words.size() > 2 && words[1].text.ends_with('c') && depth == 0) {
       Passage inner;
@@ -148,15 +164,18 @@ class ScriptReader {
   /// A path in the image, as a file of the build's context: the Dockerfile's folder, or one above.
   [[nodiscard]] std::optional<SourceFile> open(const std::string& path) const {
     std::vector<std::string> names;
-    for (const auto& [name, source] : state_.copies) {
+    for (const auto& [name, source] : stage_.copies) {
       if (name == file_name(path)) names.insert(names.begin(), source);
     }
     // The folders that a path starts with may be the image's, such as /app.
-    for (std::size_t at = 0; at != std::string::npos; at = path.find('/', at + 1))
+    for (std::size_t at = 0; stage_.has_folders && at < path.size(); at = path.find('/', at + 1))
       names.push_back(path.substr(path[at] == '/' ? at + 1 : at));
     for (const std::string& name : names) {
       if (contains(name, "..") || name.starts_with('/')) continue;
-      for (const std::string& candidate : {file_.beside(name), name, file_.beside("../" + name)}) {
+      const std::string folder = lower(file_name(folder_of(file_.path())));
+      const bool is_below_top = contains(folder, "docker") || contains(folder, "container");
+      for (const std::string& candidate :
+           {file_.beside(name), file_.beside(is_below_top ? "../" + name : name), name}) {
         if (auto file = survey_.open(candidate)) return file;
       }
     }
@@ -183,8 +202,8 @@ class ScriptReader {
                                              : arguments.front().line.place};
     Words all;
     for (const auto& [name, option] : settings) {
-      const auto found = state_.variables.find(name);
-      if (found == state_.variables.end() || found->first.starts_with("UV") != by_uv) continue;
+      const auto found = variables_.find(name);
+      if (found == variables_.end() || found->first.starts_with("UV") != by_uv) continue;
       for (const std::string& value : words(found->second))
         append(all, {{option, line}, {value, line}});
     }
@@ -232,14 +251,17 @@ class ScriptReader {
 
   Survey& survey_;
   const SourceFile& file_;
-  StageState state_;
+  StageState& stage_;
+  Variables variables_;   ///< What a script exports ends with it.
+  bool guarded_ = false;  ///< After a test or ||, until the list ends.
   int conditions_ = 0;
 };
 
 }  // namespace
 
-void read_script(Survey& survey, const SourceFile& file, const Passage& script, StageState state) {
-  ScriptReader(survey, file, std::move(state)).read(script);
+void read_script(Survey& survey, const SourceFile& file, const Passage& script, StageState& state) {
+  if (contains(script.text, "type=bind")) state.has_folders = true;
+  ScriptReader(survey, file, state).read(script);
 }
 
 }  // namespace gpucheck::project

@@ -50,6 +50,7 @@ class UvWalk {
 
   void walk() {
     for (const TomlView root : roots_) start_from(root);
+    survey_.require_extras(file_, known_extras_);
     if (roots_.empty() && waiting_.empty())
       survey_.lose_track({file_.path()}, "the project's own package is not in it");
     while (!waiting_.empty()) {
@@ -71,6 +72,7 @@ class UvWalk {
     std::vector<std::string> unread;
     for (const char* key : {"optional-dependencies", "dev-dependencies"}) {
       for (const auto& [name, list] : members_of(root[key])) {
+        known_extras_.push_back(name);
         const auto matters = [&](TomlView item) { return survey_.matters(name_of(item)); };
         if (name == "dev" || includes(extras_, name)) {
           follow(list, std::nullopt);
@@ -117,6 +119,7 @@ class UvWalk {
   Survey& survey_;
   const SourceFile& file_;
   std::vector<std::string> extras_;
+  std::vector<std::string> known_extras_;
   MarkerValues markers_;
   std::multimap<std::string, TomlView> by_name_;
   std::vector<TomlView> roots_;
@@ -167,6 +170,7 @@ void read_flat_lock(Survey& survey, const SourceFile& file, TomlView root,
     const std::string index = string_of(package["index"]) + string_of(package["source"]["url"]);
     Request request = locked(file, package, index);
     if (const auto by = wanted_by.find(name); by != wanted_by.end()) request.wanted_by = by->second;
+    if (wanted_by.empty() && packages.size() > 1) request.wanted_by = "a package of the lock file";
     if (!taken.insert(name).second) {
       survey.note(request.line.place,
                   fmt::format("{} is locked twice, with no marker to tell which applies", name));

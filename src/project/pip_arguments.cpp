@@ -155,6 +155,7 @@ void read_pip_arguments(Survey& survey, const std::vector<Word>& words, const Op
       continue;
     }
     if (includes(upgrades, word.text)) survey.batch().upgrade = true;
+    if (word.text == "--no-deps") survey.batch().without_dependencies = true;
     if (word.text == "--no-index") survey.lose_track(word.line.place, "it installs from no index");
     const bool is_long = word.text.starts_with("--");
     const std::string name = word.text.substr(0, is_long ? word.text.find('=') : 2);

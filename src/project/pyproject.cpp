@@ -44,6 +44,7 @@ class PyprojectReader {
   }
 
   void read() {
+    require_extras();
     const TomlView poetry = root_["tool"]["poetry"];
     survey_.limit_python(string_of(root_["project"]["requires-python"]));
     survey_.limit_python(poetry_versions(string_of(poetry["dependencies"]["python"])));
@@ -51,8 +52,8 @@ class PyprojectReader {
     add_list(root_["project"]["dependencies"]);
     add_extras();
     add_groups();
-    for (const char* key : {"constraint-dependencies", "override-dependencies"})
-      add_list(root_["tool"]["uv"][key], true);
+    add_list(root_["tool"]["uv"]["constraint-dependencies"], true);
+    add_overrides();
     for (const auto& [name, value] : members_of(poetry["dependencies"])) add_poetry(name, value);
     for (const auto& group : members_of(poetry["group"])) {
       if (group.second["optional"].value_or(false) && !includes(extras_, group.first)) continue;
@@ -93,8 +94,27 @@ class PyprojectReader {
     }
   }
 
+  void add_overrides() {
+    auto& requests = survey_.batch().requests;
+    std::size_t index = requests.size();
+    add_list(root_["tool"]["uv"]["override-dependencies"], true);
+    for (; index < requests.size(); ++index) requests[index].overrides = true;
+  }
+
+  void require_extras() const {
+    std::vector<std::string> known;
+    const TomlView poetry = root_["tool"]["poetry"];
+    for (const TomlView table : {root_["project"]["optional-dependencies"],
+                                 root_["dependency-groups"], poetry["extras"], poetry["group"]}) {
+      for (const auto& member : members_of(table)) known.push_back(member.first);
+    }
+    survey_.require_extras(file_, known);
+  }
+
   void add_groups() {
     auto groups = strings_of(root_["tool"]["uv"]["default-groups"]);
+    // As `uv sync` does, but not `pip install .`.
+    if (groups.empty() && survey_.batch().installer == Installer::uv) groups = {"dev"};
     append(groups, extras_);
     for (const auto& [name, list] : members_of(root_["dependency-groups"])) {
       if (!includes(groups, normalise_package_name(name))) continue;

@@ -63,6 +63,10 @@ std::vector<Shelf> shelves_of(const Batch& batch, const FrameworkKind& kind, con
     const auto tag = tag_of(index, kind, tables);
     if (index.role == IndexRole::primary) primary = tag ? Shelf{*tag, index.line} : Shelf();
     if (index.role == IndexRole::extra && tag) shelves.push_back({*tag, index.line});
+    // Of other extra indexes, most hold only their owner's packages.
+    if (index.role == IndexRole::extra && !tag && contains(index.address, "pypi") &&
+        contains(index.address, "/simple"))
+      shelves.emplace_back();
   }
   shelves.push_back(primary);
   if (batch.installer == Installer::uv) shelves.resize(1);
@@ -145,6 +149,7 @@ Release framework_release(const Survey& survey, const Batch& batch, const Framew
     const auto series = pinned_release({.versions = request.versions});
     best = {series ? series->str() : "", shelf.tag, shelf.line};
   }
+  best.suits_python = !best_rank || std::get<bool>(*best_rank);
   if (exact) best.version = public_version(*exact);
   if (const auto tag = text_after(exact.value_or(""), "+")) best.tag = *tag;
   for (const Shelf& shelf : shelves) {

@@ -13,6 +13,7 @@ struct Release {
   std::string version;  ///< "2.8" where any patch will do. Empty if it cannot be told.
   std::string tag;      ///< "cu128" or "cpu", for a build that is not PyPI's.
   std::optional<ProjectLine> index;
+  bool suits_python = true;
 };
 
 /// The version that "==2.8.0+cu128" names, with its tag. None for a range.

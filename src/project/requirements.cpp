@@ -46,6 +46,16 @@ std::string_view without_comment(std::string_view line) {
   return trim(line);
 }
 
+/// The package in pip-compile's "# via" comment, unless the project itself is among them.
+std::optional<std::string> compiled_for(const SourceFile& file, int number) {
+  std::string comment(text_after(file.line(number), " #").value_or(""));
+  while (file.line(++number).starts_with("    #")) comment += trim(file.line(number)).substr(1);
+  const auto names = words(comment);
+  if (names.size() < 2 || names[0] != "via" || includes(names, "-r") || contains(comment, "("))
+    return std::nullopt;
+  return names[1];
+}
+
 }  // namespace
 
 std::optional<Request> parse_request(std::string_view text) {
@@ -129,7 +139,10 @@ void read_requirements(Survey& survey, const SourceFile& file, bool only_limits)
       text.back() = ' ';
       text += without_comment(file.line(++number));
     }
+    const std::size_t before = survey.batch().requests.size();
     read_requirement_line(survey, file, first, text, only_limits);
+    if (!text.starts_with('-') && survey.batch().requests.size() > before)
+      survey.batch().requests.back().wanted_by = compiled_for(file, number);
   }
 }
 

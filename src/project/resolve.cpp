@@ -34,6 +34,7 @@ std::vector<Wish> wishes_of(const Batch& batch) {
                                 ? !request.versions.empty()
                                 : exact_version(request.versions) && !exact_version(all.versions);
     same->lines.insert(tells_more ? same->lines.begin() : same->lines.end(), request.line);
+    if (request.overrides) all.versions.clear();
     add_limit(all.versions, request.versions);
     add_limit(all.extras, request.extras);
     all.only_limits = all.only_limits && request.only_limits;
@@ -77,7 +78,7 @@ class Resolver {
     for (const std::string& name : batch.removed) remove(name);
     auto wishes = wishes_of(batch);
     note_indexes(batch, wishes);
-    apply_companions(wishes);
+    if (!batch.without_dependencies) apply_companions(wishes);
     if (batch.installer == Installer::conda) apply_conda_cuda(wishes);
     for (const FrameworkKind& kind : tables_.kinds) {
       if (kind.cpu_by_default) share_limits(wishes, kind);
@@ -88,6 +89,8 @@ class Resolver {
   }
 
   std::vector<Framework> finish() {
+    // A pinned release with no wheel for an assumed Python shows the assumption to be wrong.
+    if (python_is_wrong_ && survey_.project.python_assumed) survey_.project.python.reset();
     std::vector<Package> packages;
     for (const ProjectPackage& entry : packages_) packages.push_back(entry.package);
     auto frameworks = frameworks_among(packages, tables_);
@@ -146,11 +149,11 @@ class Resolver {
         for (ProjectLine& line : framework->lines) line.style = LineStyle::fixed;
       }
       framework->all.only_limits = false;
-      if (exact_version(framework->all.versions)) continue;
+      if (pinned_release({.versions = framework->all.versions})) continue;
       if (const auto series = series_needed(*hint, wish.all.versions)) {
         add_limit(framework->all.versions, *series);
         framework->asked += " beside " + wish.asked;
-      } else if (hint->series.empty() && installed(kind.name) == nullptr) {
+      } else if (hint->series.empty()) {
         survey_.note(wish.lines.front().place,
                      fmt::format("{} decides the release of {}: judge a lock file", wish.all.name,
                                  kind.name));
@@ -173,6 +176,10 @@ class Resolver {
       if (tables_.kind_of_package(all.name) != nullptr && says_less && !build.empty())
         all.build = build;
       if (all.name == "torch" && all.build) all.name = "pytorch";
+      // pytorch-cuda is of PyTorch's own channel, which ended with that release.
+      if (all.name == "pytorch" && !pinned_release({.versions = all.versions}) &&
+          wish_for(wishes, "pytorch-cuda") != nullptr)
+        add_limit(all.versions, "<2.6");
     }
   }
 
@@ -203,16 +210,27 @@ class Resolver {
     return {pinned_release({.versions = request.versions}).value_or(Version{}).str()};
   }
 
+  [[nodiscard]] std::optional<Pin> pin_of(const Request& request) const {
+    const PackageHint* hint = tables_.hint(request.name);
+    if (hint == nullptr || !hint->decides) return std::nullopt;
+    return Pin{request.name, *hint->decides, series_needed(*hint, request.versions).value_or("")};
+  }
+
   void install(const Batch& batch, const Wish& wish) {
     const Request& request = wish.all;
     const FrameworkKind* kind = tables_.kind_of_package(request.name);
     if (kind != nullptr) add_limit(extras_[kind->name], request.extras);
     const auto exact = exact_version(request.versions);
     if (const ProjectPackage* present = installed(request.name)) {
-      if (!batch.upgrade && satisfies(present->package.version, request.versions)) return;
+      if (!batch.upgrade && !request.from_source &&
+          satisfies(present->package.version, request.versions))
+        return;
       remove(std::string(present->package.name));
     }
-    if (request.from_source || (kind != nullptr && uncertain_ && !exact)) {
+    // What was not followed could also be the plugin that gives JAX its GPU.
+    const bool is_open =
+        kind != nullptr && (!exact || (kind->cpu_by_default && !contains(wish.asked, "cuda")));
+    if (request.from_source || (uncertain_ && is_open)) {
       if (kind != nullptr)
         survey_.note(wish.lines.front().place,
                      fmt::format("{} was not judged: its build is not known", request.name));
@@ -229,7 +247,15 @@ class Resolver {
                          .assumed = !release.version.empty() && exact != release.version + tag,
                          .lines = wish.lines,
                          .index = release.index,
-                         .wanted_by = request.wanted_by});
+                         .wanted_by = request.wanted_by,
+                         .pin = pin_of(request)});
+    if (!release.suits_python && !conda) python_is_wrong_ = true;
+    if (kind != nullptr && contains(request.versions, "+") && !release.index &&
+        batch.indexes.empty() && wish.lines.front().style == LineStyle::own_line &&
+        !contains(wish.lines.front().text, ".whl")) {
+      survey_.note(wish.lines.front().place,
+                   fmt::format("no index here has {}; pip must be given one", wish.asked));
+    }
     // Its metapackages bring libraries that are not listed.
     if (conda || request.name == "cuda-toolkit") survey_.project.complete = false;
   }
@@ -247,6 +273,7 @@ class Resolver {
   std::vector<ProjectPackage>& packages_;
   std::map<std::string, std::string> extras_;
   bool uncertain_ = false;
+  bool python_is_wrong_ = false;
 };
 
 }  // namespace

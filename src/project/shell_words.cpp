@@ -22,6 +22,8 @@ std::optional<std::string> value_of(std::string_view expression, const Variables
   if (found == variables.end()) return std::nullopt;
   std::string value = found->second;
   if (rest == "%.*") return value.substr(0, value.rfind('.'));
+  if ((rest == "/./" || rest == "/.") && contains(value, "."))
+    return value.erase(value.find('.'), 1);
   if (rest == "//./" || rest == "//.") {
     std::erase(value, '.');
     rest = {};
@@ -118,7 +120,9 @@ std::optional<std::vector<Word>> ShellWords::next_command() {
   std::vector<Word> words;
   while (at_ < text.size()) {
     if (operators_ && at_any(command_ends)) {
-      ++at_;
+      const bool doubled = at_any("&|") && at_ + 1 < text.size() && text[at_ + 1] == text[at_];
+      ending_ = text.substr(at_, doubled ? 2 : 1);
+      at_ += ending_.size();
       break;
     }
     if (at_any(" \t\n")) {

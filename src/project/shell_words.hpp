@@ -33,6 +33,8 @@ class ShellWords {
 
   /// The words up to the next operator, without redirections. None at the end.
   [[nodiscard]] std::optional<std::vector<Word>> next_command();
+  /// The operator after that command.
+  [[nodiscard]] const std::string& ending() const { return ending_; }
 
  private:
   [[nodiscard]] bool at_any(std::string_view letters) const;
@@ -47,6 +49,7 @@ class ShellWords {
   const Variables& variables_;
   bool operators_;
   std::size_t at_ = 0;
+  std::string ending_;
 };
 
 }  // namespace gpucheck::project

@@ -38,6 +38,17 @@ void Survey::limit_python(const std::string& versions) {
   }
 }
 
+void Survey::require_extras(const SourceFile& file, const std::vector<std::string>& known) const {
+  for (const std::string& extra : file.path() == project.file ? options.extras : known) {
+    const auto is_it = [&](const std::string& name) {
+      return normalise_package_name(name) == normalise_package_name(extra);
+    };
+    if (std::ranges::none_of(known, is_it))
+      throw InputError(
+          fmt::format("--extra {}: {} has no such extra or group", extra, file.path()));
+  }
+}
+
 MarkerValues Survey::markers(const std::vector<std::string>& extras) const {
   const bool windows = platform == Os::windows;
   const std::string python = project.python.value_or(Version{}).str();

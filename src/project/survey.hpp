@@ -34,6 +34,7 @@ struct Request {
   std::optional<Index> index;        ///< The one index that it may come from.
   std::optional<std::string> wanted_by;
   bool only_limits = false;  ///< A constraint, which installs nothing.
+  bool overrides = false;    ///< It replaces every other limit on the package.
   bool from_source = false;  ///< From a repository or a folder, so that no table describes it.
 };
 
@@ -44,6 +45,7 @@ struct Batch {
   std::vector<Index> indexes;
   std::vector<std::string> removed;
   bool upgrade = false;
+  bool without_dependencies = false;
   /// Something that was not followed may install a framework here, or choose its release.
   bool uncertain = false;
 };
@@ -69,6 +71,8 @@ struct Survey {
   void use_python(const Version& python, bool assumed);
   /// Assumes the likeliest Python that a `requires-python` allows.
   void limit_python(const std::string& versions);
+  /// Throws InputError if the user named an extra that the project's own file lacks.
+  void require_extras(const SourceFile& file, const std::vector<std::string>& known) const;
   [[nodiscard]] MarkerValues markers(const std::vector<std::string>& extras = {}) const;
 
   /// None if there is no such file. Throws InputError if there is no end to the files.

@@ -5,12 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "gpucheck/report.hpp"
-#include "report/page.hpp"
+#include "gpucheck/render.hpp"
 
 namespace gpucheck {
-
-enum class Format { text, json, ndjson, junit, github, prometheus, markdown };
 
 /// In the enum's order.
 [[nodiscard]] const std::vector<std::string>& format_names();

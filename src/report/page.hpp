@@ -4,13 +4,9 @@
 #include <string_view>
 #include <vector>
 
-namespace gpucheck {
+#include "gpucheck/render.hpp"
 
-struct TextStyle {
-  bool colour = false;
-  int width = 80;
-  bool verbose = false;
-};
+namespace gpucheck {
 
 enum class Ink { plain, bold, dim, green, yellow, red, cyan };
 

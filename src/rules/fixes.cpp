@@ -44,6 +44,8 @@ Steps upgrade_driver(const Facts& facts, const CudaTables& tables, const Version
   const auto minimum = tables.minimum_driver(cuda, has_windows_driver(facts));
   std::optional<int> last;
   for (const Architecture* row : architectures_of(facts, tables)) {
+    // No driver makes a GPU run a CUDA that has dropped it.
+    if (row->dropped_by(cuda)) return {};
     if (row->last_driver_branch && (!last || row->last_driver_branch < last))
       last = row->last_driver_branch;
   }

@@ -24,6 +24,8 @@ TEST(Dockerfile, CommandsAreReadAsAShellWould) {
         "RUN bash -c \"source activate && pip install torch==2.6.0\"",
         "RUN pip install torch==2.6.0\nRUN pip install 'torch>=2'",
         "RUN pip install torch==2.1.0\nRUN pip install torch==2.6.0",
+        "RUN pip install torch==2.6.0\nRUN pip install --no-deps torchvision==0.24.0",
+        "RUN echo $((1 <<2)) || true && pip install torch==2.6.0",
         "RUN pip install onnxruntime && pip uninstall -y onnxruntime && pip install "
         "torch==2.6.0"}) {
     EXPECT_EQ(installed_by(lines), "torch 2.6.0") << lines;
@@ -31,6 +33,11 @@ TEST(Dockerfile, CommandsAreReadAsAShellWould) {
   EXPECT_EQ(installed_by(
                 "ENV PIP_INDEX_URL=https://download.pytorch.org/whl/cu118\nRUN pip install torch"),
             "torch 2.7+cu118");
+  EXPECT_EQ(installed_by("RUN pip config set global.index-url "
+                         "https://download.pytorch.org/whl/cu118\nRUN pip install torch"),
+            "torch 2.7+cu118");
+  EXPECT_EQ(installed_by("RUN pip install torch==2.9.1\nRUN pip install vllm==0.5.4"), "");
+  EXPECT_EQ(installed_by("RUN [ -n \"$A\" ] && pip install torch || pip install torch==2.5.1"), "");
   EXPECT_EQ(
       installed_by(
           "RUN uv pip install torch --extra-index-url https://download.pytorch.org/whl/cu121"),
@@ -86,6 +93,25 @@ TEST(Dockerfile, AnImageThatLacksWhatAFrameworkNeedsIsReplaced) {
     EXPECT_THAT(project.text(),
                 testing::StartsWith(fmt::format("FROM nvidia/cuda:{} AS app\n", mended)));
   }
+}
+
+TEST(Dockerfile, AFileThatWasNotCopiedIsNotRead) {
+  ProjectFolder project(
+      "Dockerfile",
+      "FROM python:3.12\nRUN git clone x && cd x && pip install -r requirements.txt\n");
+  EXPECT_EQ(project.add("requirements.txt", "torch\n").taken(), "");
+}
+
+TEST(Dockerfile, ACudaThatDoesNotKnowTheGpuIsNoPass) {
+  const Arguments pascal{"--gpu", "GTX 1080", "--driver", "580"};
+  EXPECT_THAT(
+      problems(
+          ProjectFolder("Dockerfile", "FROM nvidia/cuda:13.0.2-runtime-ubuntu24.04").judge(pascal)),
+      ElementsAre("error:toolkit-gpu-unsupported"));
+  EXPECT_THAT(
+      problems(ProjectFolder("Dockerfile", "FROM pytorch/pytorch:1.6.0-cuda10.1-cudnn7-devel")
+                   .judge(old_driver())),
+      ElementsAre("warning:no-kernel-image"));
 }
 
 TEST(Dockerfile, ADataCentreGpuStartsANewerImage) {

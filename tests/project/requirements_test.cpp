@@ -32,6 +32,9 @@ TEST(RequirementsFile, AnIndexChoosesTheBuildAsPipDoes) {
   EXPECT_EQ(taken_from("-i " + address + "\ntorch"), "torch 2.5+cu121");
   EXPECT_EQ(taken_from("--extra-index-url=" + address + "/\ntorch==2.4.1"), "torch 2.4.1+cu121");
   // PyPI's is newer, so it wins.
+  EXPECT_EQ(taken_from("-i " + address +
+                       "\n--extra-index-url https://pypi.example.org/simple\ntorch<2.9"),
+            "torch 2.8");
   EXPECT_EQ(taken_from("--extra-index-url " + address + "\ntorch<2.9"), "torch 2.8");
   EXPECT_EQ(taken_from("-i https://download.pytorch.org/whl/cpu\ntorch==2.8.0"), "torch 2.8.0+cpu");
   EXPECT_EQ(taken_from("torch @ " + address + "/torch-2.1.0%2Bcu121-cp310-cp310-linux_x86_64.whl"),
@@ -92,6 +95,35 @@ TEST(RequirementsFile, EveryKindOfEditEndsItsFinding) {
     ASSERT_THAT(problems(project.judge(machine)), Not(IsEmpty())) << text;
     EXPECT_THAT(project.mend(machine), IsEmpty()) << text << "became\n" << project.text();
   }
+}
+
+TEST(RequirementsFile, PackagesThatPinTorchMoveWithIt) {
+  ProjectFolder old("requirements.txt", "torch==2.1.2\nxformers==0.0.23\ntorchvision==0.16.2\n");
+  EXPECT_THAT(old.mend({"--gpu", "5090", "--driver", "580", "--python-version", "3.11"}),
+              IsEmpty());
+  EXPECT_THAT(old.text(), HasSubstr("\nxformers\ntorchvision\n"));
+  ProjectFolder mixed("requirements.txt", "torch==2.4.1\ntorchvision==0.22.0\n");
+  EXPECT_THAT(problems(mixed.judge()), ElementsAre("error:framework-package-conflict"));
+  EXPECT_THAT(mixed.mend({}), IsEmpty());
+}
+
+TEST(RequirementsFile, ACpuBuildIsLeftToThePackageThatWantsItAndSparesTorchsCudnn) {
+  const std::string text = "torch==2.8.0\nnvidia-cudnn-cu12==9.10.2.21\nonnxruntime==1.30.0\n";
+  const Arguments machine{"--gpu", "3090", "--driver", "580"};
+  EXPECT_THAT(
+      problems(
+          ProjectFolder("requirements.txt", text + "    # via faster-whisper\n").judge(machine)),
+      IsEmpty());
+  ProjectFolder direct("requirements.txt", text);
+  static_cast<void>(direct.mend(machine));
+  EXPECT_THAT(direct.text(), testing::AllOf(HasSubstr("nvidia-cudnn-cu12==9.10.2.21"),
+                                            HasSubstr("onnxruntime-gpu")));
+}
+
+TEST(RequirementsFile, NoDriverIsOfferedForACudaThatDroppedTheGpu) {
+  const Report report =
+      ProjectFolder("requirements.txt", "torch").judge({"--gpu", "GTX 1080", "--driver", "550"});
+  EXPECT_THAT(finding_text(report, "driver-too-old"), Not(HasSubstr("upgrade")));
 }
 
 TEST(RequirementsFile, LinesWithHashesOrPasswordsAreNotRewritten) {

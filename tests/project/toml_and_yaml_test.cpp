@@ -39,6 +39,15 @@ TEST(Pyproject, ExtrasAndUvSourcesChooseTheBuild) {
   EXPECT_THAT(project.text(), HasSubstr("url = \"https://download.pytorch.org/whl/cu128\""));
 }
 
+TEST(Pyproject, AnOverrideWinsAndAnUnknownExtraIsRefused) {
+  const ProjectFolder project(
+      "pyproject.toml",
+      "[project]\ndependencies = ['torch==2.5.1']\n[tool.uv]\noverride-dependencies = "
+      "['torch==2.9.1']\n");
+  EXPECT_EQ(project.taken(), "torch 2.9.1");
+  EXPECT_THAT(project.run({"--extra", "gpu"}).err, HasSubstr("no such extra"));
+}
+
 TEST(Pyproject, AnItemIsRewrittenWithinItsList) {
   ProjectFolder project("pyproject.toml",
                         "[project]\ndependencies = ['numpy', 'tensorflow[and-cuda]==2.20.0']\n");

@@ -93,9 +93,22 @@ std::optional<Diagnosis> check_listed_limits(const FrameworkCheck& check, const 
   return fault;
 }
 
+/// Whatever its targets, it has no machine code for a generation that came after its CUDA.
+std::optional<Diagnosis> check_predates(const FrameworkCheck& check, const Device& gpu) {
+  const Architecture* first = check.tables.cuda.architecture({gpu.compute_capability->major(), 0});
+  if (check.build != nullptr || first == nullptr || !first->too_new_for(*check.consumer.cuda))
+    return std::nullopt;
+  Diagnosis fault = no_code_for(check.consumer, gpu, check.facts, check.tables.cuda);
+  fault.severity = Severity::warning;
+  fault.evidence = {fmt::format("CUDA {} predates that GPU, so it runs only if it holds PTX",
+                                *check.consumer.cuda)};
+  return fault;
+}
+
 Findings check_listed_code(const FrameworkCheck& check, const Device& gpu) {
   if (auto fault = check_listed_limits(check, gpu)) return {{std::move(*fault)}};
   if (check.kind.compiles) return {};
+  if (auto fault = check_predates(check, gpu)) return {{std::move(*fault)}};
   const CudaTables& tables = check.tables.cuda;
   const auto has_code =
       check.build != nullptr ? has_code_for(*check.build, gpu, check.facts, tables) : std::nullopt;

@@ -150,6 +150,9 @@ std::optional<std::string> obstacle_to(const FrameworkBuild& build, const Framew
   const Framework* other = user_of_other_cudnn(facts, build.cuda.major(), kind.name);
   if (other != nullptr && build.cudnn && (build.bundles || build.extras))
     return fmt::format("its cuDNN would overwrite that of {}", other->name);
+  const FrameworkBuild* torch = torch_with_cudnn_wheel(facts, tables, kind);
+  if (torch != nullptr && build.cudnn && build.extras && torch->cuda.major() != build.cuda.major())
+    return "its cuDNN would overwrite that of torch";
   if (build.cudnn && build.extras) return cudnn_clash(*build.cudnn, facts, tables, kind);
   return missing_companion(build, facts, tables);
 }

@@ -92,12 +92,11 @@ const ProjectPackage* entry_named(const Project& project, const std::string& nam
   return found == project.packages.end() ? nullptr : &*found;
 }
 
-/// pytorch/pytorch has a tag for each release and CUDA since 2.2.
+/// Since 2.2, pytorch/pytorch has a tag for each CUDA of a release.
 std::optional<std::string> torch_image(const ProjectImage& image, const Install& install) {
   const PackageSpec& spec = install.packages.front();
   const auto cuda = cuda_of_tag(split(install.index.value_or(""), '/').back());
-  auto release = spec.below ? Version{spec.below->major(), spec.below->minor() - 1}
-                            : Version::parse_prefix(spec.exactly.value_or(""));
+  const auto release = Version::parse(spec.exactly.value_or(""));
   if (!cuda || !release || *release < Version{2, 2}) return std::nullopt;
   return fmt::format("{}:{}.{}.{}-cuda{}-cudnn{}-{}", image.name.substr(0, image.name.find(':')),
                      release->major(), release->minor(), release->patch(), *cuda,
@@ -134,24 +133,45 @@ class Change {
     for (const std::string& name : removed_) {
       if (const ProjectPackage* entry = entry_named(project_, name)) items_.try_emplace(entry);
     }
-    // pytorch-cuda belongs to another channel's builds, and would fight conda-forge's cuda-version.
-    if (install_.from == Repository::conda && entry_named(project_, "pytorch-cuda") != nullptr)
+    // Only cuda-version shows an environment of conda-forge's; other pins on CUDA would fight it.
+    if (install_.from == Repository::conda && install_.packages.size() > 1 &&
+        entry_named(project_, "cuda-version") == nullptr)
       return std::nullopt;
+    free_dependents();
     auto& own = items_.try_emplace(anchor_, std::vector{anchor_->asked}).first->second;
     if (line.style == LineStyle::version_only && !beside_anchor.empty()) return std::nullopt;
     append(own, beside_anchor);
-    return put_index(own) && put_items() ? std::optional(editor_.finish()) : std::nullopt;
+    if (!put_index(own) || !put_items()) return std::nullopt;
+    Rewriting result = editor_.finish();
+    if (!release_stays() && !anchor_->pin &&
+        anchor_->asked.find_first_of("<>=") != std::string::npos)
+      result.steps.emplace_back(
+          Advice{"packages that depend on its release may have to change too"});
+    return result;
   }
 
  private:
+  [[nodiscard]] bool release_stays() const {
+    const auto release = Version::parse_prefix(install_.packages.front().exactly.value_or(""));
+    const auto present = Version::parse_prefix(anchor_->package.version);
+    return release && present && release->agrees_with(*present);
+  }
+
+  /// A package that pins the framework must be free to move with it.
+  void free_dependents() {
+    for (const ProjectPackage& entry : project_.packages) {
+      if (entry.pin && !entry.lines.empty() && anchor_->package.name.ends_with(entry.pin->on) &&
+          !release_stays())
+        items_.try_emplace(&entry, new_items(entry, {entry.package.name}));
+    }
+  }
+
   [[nodiscard]] std::vector<std::string> new_items(const ProjectPackage& entry,
                                                    PackageSpec spec) const {
     const bool is_bare = !spec.exactly && !spec.at_least && !spec.below;
-    const auto& first = install_.packages.front().exactly;
-    const bool release_stays =
-        first && anchor_->package.version.starts_with(first->substr(0, first->find(".*")));
+
     // A companion keeps its release if the framework does.
-    if (is_bare && release_stays && !entry.assumed && !entry.package.version.empty())
+    if (is_bare && release_stays() && !entry.assumed && !entry.package.version.empty())
       spec.exactly = public_version(entry.package.version);
     const std::string text = spec_text(spec, install_.from);
     if (entry.lines.front().style != LineStyle::version_only) return {text};

@@ -3,10 +3,10 @@
 #include "base/strings.hpp"
 #include "knowledge/builds.hpp"
 #include "knowledge/packages.hpp"
+#include "knowledge/pins.hpp"
 #include "knowledge/support.hpp"
 #include "model/machine.hpp"
 #include "rules/consequences.hpp"
-#include "rules/fixes.hpp"
 #include "rules/frameworks/framework_check.hpp"
 #include "rules/frameworks/frameworks.hpp"
 #include "rules/frameworks/install.hpp"
@@ -58,7 +58,13 @@ void add_implied_wheels(Facts& facts, const Tables& tables) {
 
 Facts environment_of(const Facts& machine, const Project& project, const Tables& tables) {
   Facts facts{.source = Source::description,
-              .host = machine.host,
+              .host = {.os = machine.host.os,
+                       .distribution = machine.host.distribution,
+                       .architecture = machine.host.architecture,
+                       .wsl = machine.host.wsl,
+                       .jetson = machine.host.jetson,
+                       .l4t = machine.host.l4t,
+                       .environment = machine.host.environment},
               .driver = {.version = machine.driver.version, .cuda = machine.driver.cuda},
               .devices = machine.devices,
               .toolkits = machine.toolkits};
@@ -67,6 +73,8 @@ Facts environment_of(const Facts& machine, const Project& project, const Tables&
     if (library.loads && library.origin != Origin::wheel)
       facts.libraries.push_back(std::move(library));
   }
+  // The machine's own faults are reported once, and must not hide the project's.
+  if (machine.driver.init_result == 0) facts.driver.init_result = 0;
   if (project.image) enter_image(facts, *project.image);
   PythonEnvironment& python = facts.python.emplace();
   python.version = project.python;
@@ -78,6 +86,9 @@ Facts environment_of(const Facts& machine, const Project& project, const Tables&
     if (std::exchange(framework.project, {}) == project.file)
       facts.frameworks.push_back(std::move(framework));
   }
+  // With no framework, the image is there for a program that uses its CUDA.
+  if (project.image && facts.frameworks.empty() && !facts.toolkits.empty())
+    facts.toolkits.front().active = true;
   const bool wants_gpu = !facts.devices.empty() || driver_cuda(facts, tables.cuda) ||
                          (project.image && project.image->cuda);
   python.packages_complete = project.complete && wants_gpu;
@@ -89,16 +100,15 @@ Facts environment_of(const Facts& machine, const Project& project, const Tables&
   return facts;
 }
 
-/// A Python that was only assumed must be wrong, if a pinned release has no wheel for it.
-void check_python(Facts& facts, const Project& project, const Tables& tables, Findings& findings) {
+void check_python(const Facts& facts, const Project& project, const Tables& tables,
+                  Findings& findings) {
   for (const Framework& framework : facts.frameworks) {
     const FrameworkBuild* row = matching_builds(framework, facts, tables).front();
     if (row == nullptr || !framework.version || framework.installer == Installer::conda) continue;
     FrameworkBuild build = *row;
     if (framework.with_wheels != true) build.extras.reset();
     const auto obstacle = python_obstacle(build, facts);
-    if (!obstacle) continue;
-    if (project.python_assumed) return facts.python->version.reset();
+    if (!obstacle || project.python_assumed) continue;
     findings.add({Code::python_unsupported,
                   Severity::error,
                   the_package(framework.name),
@@ -108,6 +118,25 @@ void check_python(Facts& facts, const Project& project, const Tables& tables, Fi
                   {},
                   Fix(other_build(framework, row, facts, tables))
                       .otherwise({Advice{"use a Python that it has wheels for"}})});
+  }
+}
+
+void check_companions(const Facts& facts, const Project& project, Findings& findings) {
+  for (const ProjectPackage& entry : project.packages) {
+    const Framework* framework =
+        entry.pin ? find_by(facts.frameworks, entry.pin->on, &Framework::name) : nullptr;
+    const auto release =
+        Version::parse_prefix(framework != nullptr ? framework->version.value_or("") : "");
+    if (!release || allows(*entry.pin, *release)) continue;
+    const std::string& name = entry.package.name;
+    findings.add(
+        {Code::framework_package_conflict,
+         Severity::error,
+         the_package(name),
+         fmt::format("{} {} needs {}{}, not {}", name, entry.package.version, entry.pin->on,
+                     entry.pin->versions, *release),
+         {},
+         {Install{{{name}}, from_conda(entry.package) ? Repository::conda : Repository::pypi}}});
   }
 }
 
@@ -125,7 +154,7 @@ void check_image_against_driver(const Facts& facts, const Version& cuda, const T
                                 Findings& findings) {
   const auto level = driver_cuda(facts, tables.cuda);
   if (!level || !level->surely_older_than(cuda.first(2))) return;
-  if (is_of_family(facts, "Tesla", tables)) {
+  if (level->major() + 1 >= cuda.major() && is_of_family(facts, "Tesla", tables)) {
     for (Diagnosis& fault : findings.found) {
       if (fault.code != Code::driver_too_old || fault.severity != Severity::error) continue;
       fault.severity = Severity::warning;
@@ -141,24 +170,27 @@ void check_image_against_driver(const Facts& facts, const Version& cuda, const T
   const bool same_major = level->major() == cuda.major();
   if (same_major && (cuda.first(2) <= last_lenient || !is_of_family(facts, "GeForce", tables)))
     return;
-  findings.add({Code::driver_too_old,
-                same_major && cuda < first_confirmed ? Severity::warning : Severity::error,
-                the_toolkit(),
-                fmt::format("a container of CUDA {} does not start on {}", cuda.first(2),
-                            describe_driver(facts, tables.cuda)),
-                {fmt::format("NVIDIA's container runtime says \"unsatisfied condition: cuda>={}\"",
-                             cuda.first(2))},
-                upgrade_driver(facts, tables.cuda, cuda),
-                {.needed = cuda.first(2), .found = level}});
+  findings.add(
+      {Code::driver_too_old,
+       same_major && cuda < first_confirmed ? Severity::warning : Severity::error,
+       the_toolkit(),
+       fmt::format("a container of CUDA {} does not start on {}", cuda.first(2),
+                   describe_driver(facts, tables.cuda)),
+       {fmt::format("NVIDIA's container runtime says \"unsatisfied condition: cuda>={}\"",
+                    cuda.first(2))},
+       {Advice{fmt::format("upgrade the driver to one for which nvidia-smi shows CUDA {} or newer",
+                           cuda.first(2))}},
+       {.needed = cuda.first(2), .found = level}});
 }
 
 }  // namespace
 
 ProjectVerdict judge_project(const Facts& machine, const Project& project, const Tables& tables) {
   ProjectVerdict verdict{environment_of(machine, project, tables)};
-  Facts& facts = verdict.environment;
+  const Facts& facts = verdict.environment;
   Findings& findings = verdict.findings;
   check_python(facts, project, tables, findings);
+  check_companions(facts, project, findings);
   verdict.outlooks = check_frameworks(facts, tables, findings);
   if (project.image && project.image->cuda) {
     Findings image;

@@ -1,0 +1,39 @@
+#include "app/launcher.hpp"
+
+#include "base/path.hpp"
+#include "base/strings.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+
+namespace gpucheck {
+namespace {
+
+/// One that a launcher has installed, or keeps in its cache. A user's own has none of these marks.
+bool is_launcher_environment(const std::string& prefix) {
+  const std::string cache = folder_of(folder_of(prefix));
+  return os::is_file(prefix + "/pyvenv.cfg") &&
+         (os::is_file(prefix + "/uv-receipt.toml") || os::is_file(prefix + "/pipx_metadata.json") ||
+          os::is_file(cache + "/CACHEDIR.TAG"));
+}
+
+}  // namespace
+
+void leave_launcher_environment() {
+  const auto folder = os::real_path(folder_of(os::real_path(os::own_executable()).value_or("")));
+  if (!folder || !is_launcher_environment(folder_of(*folder))) return;
+  const char* separator = os::on_windows ? ";" : ":";
+  os::Variables variables = os::environment();
+  auto entries = split(variables["PATH"], *separator);
+  std::erase_if(entries, [&](const std::string& entry) { return os::real_path(entry) == folder; });
+  variables["PATH"] = join(entries, separator);
+  if (os::real_path(os::path_variable("VIRTUAL_ENV")) == folder_of(*folder))
+    variables.erase("VIRTUAL_ENV");
+  // uv's users do not activate a project's environment, since uv finds it by itself.
+  const bool none_is_active =
+      !variables.contains("VIRTUAL_ENV") && !variables.contains("CONDA_PREFIX");
+  if (variables.contains("UV") && none_is_active && os::is_file(".venv/pyvenv.cfg"))
+    variables["VIRTUAL_ENV"] = os::absolute_path(".venv");
+  os::replace_environment(variables);
+}
+
+}  // namespace gpucheck
