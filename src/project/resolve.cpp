@@ -200,6 +200,8 @@ class Resolver {
   }
 
   [[nodiscard]] Release release_of(const Batch& batch, const Request& request) const {
+    // The tables know PyPI's newest release, and conda's channels lag.
+    if (batch.installer == Installer::conda && request.versions.empty()) return {};
     if (const FrameworkKind* kind = tables_.kind_of_package(request.name))
       return framework_release(survey_, batch, *kind, request);
     if (const auto exact = exact_version(request.versions)) return {*exact};

@@ -338,7 +338,7 @@ std::optional<Diagnosis> check_cudnn_on(const FrameworkCheck& check, const Devic
                   .fix = get_cudnn(check),
                   .details = {.found = cudnn, .device = position_of(gpu, check.facts)},
                   .related = cudnn_wheel_of(consumer)};
-  if (!check.outlook.cudnn) {
+  if (!check.outlook.cudnn && check.facts.projects.empty()) {
     fault.severity = Severity::warning;
     fault.evidence = {"its extras install the newest cuDNN, unless an older one is there already"};
   }

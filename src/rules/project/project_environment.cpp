@@ -67,7 +67,8 @@ Facts environment_of(const Facts& machine, const Project& project, const Tables&
                        .environment = machine.host.environment},
               .driver = {.version = machine.driver.version, .cuda = machine.driver.cuda},
               .devices = machine.devices,
-              .toolkits = machine.toolkits};
+              .toolkits = machine.toolkits,
+              .projects = {project}};
   for (Library library : machine.libraries) {
     library.dependencies.clear();
     if (library.loads && library.origin != Origin::wheel)
