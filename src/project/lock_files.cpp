@@ -188,7 +188,7 @@ void read_flat_lock(Survey& survey, const SourceFile& file, TomlView root,
 
 void read_lock(Survey& survey, const SourceFile& file, const std::vector<std::string>& extras) {
   const toml::table document = parse_toml(file);
-  const TomlView root(document);
+  const TomlView root(&document);
   survey.limit_python(join(words(string_of(root["requires-python"])), ""));
   if (root["version"].is_integer()) return UvWalk(survey, file, root, extras).walk();
   if (!root["lock-version"] && !root["metadata"])

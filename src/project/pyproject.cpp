@@ -39,7 +39,7 @@ std::string poetry_versions(const std::string& text) {
 class PyprojectReader {
  public:
   PyprojectReader(Survey& survey, const SourceFile& file, const std::vector<std::string>& extras)
-      : survey_(survey), file_(file), document_(parse_toml(file)), root_(document_) {
+      : survey_(survey), file_(file), document_(parse_toml(file)), root_(&document_) {
     for (const std::string& extra : extras) extras_.push_back(normalise_package_name(extra));
   }
 
