@@ -45,6 +45,13 @@ class CharacterSet {
   }
   /// The first member at or after `at`, or else the size of the text.
   [[nodiscard]] constexpr std::size_t find_in(std::string_view text, std::size_t at = 0) const {
+    // Four at a time, with one branch.
+    for (; at + 4 <= text.size(); at += 4) {
+      const auto member = [&](std::size_t step) {
+        return static_cast<unsigned>(has(text[at + step]));
+      };
+      if ((member(0) | member(1) | member(2) | member(3)) != 0) break;
+    }
     while (at < text.size() && !has(text[at])) ++at;
     return std::min(at, text.size());
   }

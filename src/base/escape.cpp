@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 namespace gpucheck {
 namespace {
@@ -44,6 +45,10 @@ std::string replace_each(std::string_view text, char from, std::string_view to) 
 
 bool is_utf8(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
+    for (std::uint64_t bytes = 0; at + sizeof bytes < text.size(); at += sizeof bytes) {
+      std::memcpy(&bytes, &text[at], sizeof bytes);
+      if ((bytes & 0x8080808080808080U) != 0) break;
+    }
     if (static_cast<unsigned char>(text[at]) < 0x80) continue;
     const std::size_t length =
         character_length(text.substr(at), [](std::uint32_t) { return true; });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "base/characters.hpp"
 #include "base/strings.hpp"
@@ -17,20 +18,58 @@ constexpr std::size_t max_number = 32;
 constexpr std::size_t shortest_indexed = 16384;
 constexpr auto npos = std::string_view::npos;
 
-struct LetterForms {
-  char plain = ' ';
-  char lowered = ' ';
-  std::uint8_t in_word = 0;
-};
+constexpr std::size_t stride = sizeof(std::uint64_t);
+constexpr std::uint64_t in_each_byte(std::uint64_t byte) { return byte * 0x0101010101010101U; }
 
-constexpr auto letter_forms = [] {
-  std::array<LetterForms, 256> all{};
-  for (std::size_t code = 0; code < all.size(); ++code) {
-    const auto letter = static_cast<char>(code);
-    if (!is_space(letter)) all[code] = {letter, fold(letter), 1};
+/// The high bit of each byte that is below `limit`.
+std::uint64_t bytes_below(std::uint64_t bytes, std::uint64_t limit) {
+  return ~(((bytes & in_each_byte(0x7f)) + in_each_byte(0x80 - limit)) | bytes) &
+         in_each_byte(0x80);
+}
+
+/// Makes each run of white space one space or line break. Returns the size of what is `kept`.
+std::size_t squeeze(std::string_view text, char* kept, std::vector<std::uint32_t>& line_ends) {
+  std::size_t size = 0;
+  bool after_word = false;
+  for (std::size_t at = 0; at < text.size(); at += stride) {
+    const std::string_view letters = text.substr(at, stride);
+    std::uint64_t bytes = 0;
+    if (letters.size() == stride) std::memcpy(&bytes, letters.data(), stride);
+    // Most stretches are words with single spaces, or else the padding of a table.
+    const std::uint64_t spaces = bytes_below(bytes, ' ' + 1);
+    if (bytes == in_each_byte(' ') && !after_word) continue;
+    if ((bytes_below(bytes, ' ') | (spaces & spaces >> 8U)) == 0 &&
+        (after_word || letters.front() != ' ')) {
+      std::memcpy(kept + size, &bytes, stride);
+      size += stride;
+      after_word = letters.back() != ' ';
+      continue;
+    }
+    for (const char letter : letters) {
+      static constexpr CharacterSet white(" \t\n\v\f\r");
+      const bool in_word = !white.has(letter);
+      kept[size] = in_word ? letter : ' ';
+      if (letter == '\n') line_ends.push_back(static_cast<std::uint32_t>(size));
+      size += static_cast<std::size_t>(in_word) | static_cast<std::size_t>(after_word);
+      after_word = in_word;
+      if (letter == '\n' && size > 0) kept[size - 1] = '\n';
+    }
   }
-  return all;
-}();
+  return size;
+}
+
+/// In pieces of a fixed size, which compilers turn into vector instructions.
+std::string folded_on_one_line(std::string_view text) {
+  std::string folded;
+  folded.reserve(text.size());
+  std::array<char, 256> piece{};
+  for (std::size_t at = 0; at < text.size(); at += piece.size()) {
+    const std::size_t size = text.copy(piece.data(), piece.size(), at);
+    for (char& letter : piece) letter = letter == '\n' ? ' ' : fold(letter);
+    folded.append(piece.data(), size);
+  }
+  return folded;
+}
 
 bool is_path(char letter) {
   static constexpr CharacterSet marks("./\\+-~");
@@ -192,24 +231,9 @@ std::string Match::operator[](std::string_view name) const {
 
 SearchableText::SearchableText(std::string_view text) {
   text_.resize(text.size());
-  folded_.resize(text.size());
-  char* const kept = text_.data();
-  char* const folded = folded_.data();
-  std::size_t size = 0;
-  std::size_t after_word = 0;
-  // With no branch on white space, which the processor cannot foresee.
-  for (const char letter : text) {
-    const auto [plain, lowered, in_word] = letter_forms[static_cast<unsigned char>(letter)];
-    kept[size] = plain;
-    folded[size] = lowered;
-    if (letter == '\n') line_ends_.push_back(static_cast<std::uint32_t>(size));
-    size += in_word | after_word;
-    after_word = in_word;
-    if (letter == '\n' && size > 0) kept[size - 1] = '\n';
-  }
-  text_.resize(size);
-  folded_.resize(size);
-  if (size >= shortest_indexed) index_ = TextIndex(folded_);
+  text_.resize(squeeze(text, text_.data(), line_ends_));
+  folded_ = folded_on_one_line(text_);
+  if (text_.size() >= shortest_indexed) index_ = TextIndex(folded_);
 }
 
 int SearchableText::line_at(std::size_t offset) const {

@@ -1,5 +1,6 @@
 #include "input/log.hpp"
 
+#include <optional>
 #include <utility>
 
 #include "base/characters.hpp"
@@ -29,15 +30,19 @@ Log numbered_lines(std::string_view text) {
   return log;
 }
 
-Log lines_without_markup(const Log& log) {
-  Log clean = log.without_lines();
+Log lines_without_markup(Log log) {
+  std::optional<Log> clean;
   std::string buffer;
   for (std::size_t index = 0; index < log.size(); ++index) {
     Log::Line line = log[index];
+    const auto offset = static_cast<std::size_t>(line.text.data() - log.text().data());
     line.text = without_markup(line.text, buffer);
-    clean.add(line);
+    // Most logs have none, and need no copy.
+    if (!clean && line.text.data() == log.text().data() + offset) continue;
+    if (!clean) clean.emplace(log.without_lines()).add_range(log, 0, offset);
+    clean->add(line);
   }
-  return clean;
+  return clean ? std::move(*clean) : std::move(log);
 }
 
 }  // namespace
@@ -100,7 +105,7 @@ Log read_log(std::string text, const Tables& tables) {
     if (depth == max_wrappings || !unwrap_json(log)) break;
   }
   // Last, since it would change the strings inside JSON.
-  return lines_without_markup(log);
+  return lines_without_markup(std::move(log));
 }
 
 }  // namespace gpucheck

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <future>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,6 +58,13 @@ class Log {
   std::string prefixes_;
   std::vector<Entry> entries_;
 };
+
+/// Work on a long log gets a thread of its own, if one can be had.
+[[nodiscard]] inline std::launch launch_for(const Log& log) {
+  constexpr std::size_t shortest_shared = std::size_t{1} << 20U;
+  return log.text().size() < shortest_shared ? std::launch::deferred
+                                             : std::launch::async | std::launch::deferred;
+}
 
 /// The one stage before every reader. It takes off what terminals, log collectors, notebooks,
 /// Markdown and web pages added to `text`, and refuses nothing.

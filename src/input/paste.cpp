@@ -45,12 +45,13 @@ Recognised errors_in(const Log& log, const SearchableText& text, const std::stri
 }
 
 std::vector<Skipped> undecoded_lines(const Log& log, const std::string& file) {
+  if (is_utf8(log.text())) return {};
   std::size_t count = 0;
   int first = 0;
   for (std::size_t index = 0; index < log.size(); ++index) {
     if (!is_utf8(log[index].text) && count++ == 0) first = log[index].number;
   }
-  if (count == 0) return {};
+
   return {
       {fmt::format("{} of {}", count_of(count, "line"), file.empty() ? "the text" : file),
        fmt::format("not UTF-8, starting with line {}, so facts there may have been missed; save "
@@ -85,13 +86,16 @@ class PasteReader {
 
   /// False if nothing in it is recognised.
   bool add(const Log& log, const std::string& file) {
-    const auto [has_output, text] = read_tool_output(log, tables_, facts_);
-    Recognised said = errors_in(log, text, file, tables_);
+    auto naming = std::async(launch_for(log), learn_names, std::cref(log), std::ref(names_));
+    Recognised said;
+    const bool has_output = read_tool_output(log, tables_, facts_, [&](const SearchableText& text) {
+      said = errors_in(log, text, file, tables_);
+    });
     Facts& found = said.facts;
     append(found.unmeasured, undecoded_lines(log, file));
     merge_facts(facts_, found);
     if (facts_.devices.empty() && said.mentioned_gpu) facts_.devices = {*said.mentioned_gpu};
-    learn_names(log, names_);
+    naming.get();
     return has_output || !found.events.empty() || !found.readings.empty() ||
            !found.unknown_errors.empty();
   }

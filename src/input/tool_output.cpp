@@ -57,7 +57,8 @@ bool read_sources_apart(const Log& log, Blocks& blocks) {
 
 }  // namespace
 
-ToolOutput read_tool_output(const Log& log, const Tables& tables, Facts& facts) {
+bool read_tool_output(const Log& log, const Tables& tables, Facts& facts,
+                      const std::function<void(const SearchableText&)>& also) {
   bool recognised = false;
   const auto add = [&](const std::vector<Facts>& parts) {
     for (const Facts& part : parts) merge_facts(facts, part);
@@ -66,7 +67,8 @@ ToolOutput read_tool_output(const Log& log, const Tables& tables, Facts& facts) 
   Blocks blocks;
   // First, so that a source's copy and the whole text's are never in memory together.
   const bool apart = read_sources_apart(log, blocks);
-  SearchableText text(log.text());
+  const SearchableText text(log.text());
+  auto other_work = std::async(launch_for(log), also, std::cref(text));
   if (!apart) blocks.read(text, "");
   for (Machines& machines : blocks.machines) add(machines.finish());
   add(blocks.others);
@@ -77,7 +79,8 @@ ToolOutput read_tool_output(const Log& log, const Tables& tables, Facts& facts) 
     device.compute_capability = look_up_gpu(tables.gpu_names, *device.name).compute_capability;
   }
   add(read_tensor_core_gemm(text));
-  return {recognised, std::move(text)};
+  other_work.get();
+  return recognised;
 }
 
 }  // namespace gpucheck
