@@ -87,9 +87,10 @@ class PyprojectReader {
 
   /// One extra can switch on another, so the list may grow.
   void add_extras() {
-    for (std::size_t index = 0; index < extras_.size(); ++index) {
+    for (std::size_t done = 0; done < extras_.size();) {
+      const std::string extra = extras_[done++];
       for (const auto& [name, list] : members_of(root_["project"]["optional-dependencies"])) {
-        if (normalise_package_name(name) == extras_[index]) add_list(list);
+        if (normalise_package_name(name) == extra) add_list(list);
       }
     }
   }

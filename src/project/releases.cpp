@@ -93,6 +93,34 @@ bool is_on(const Shelf& shelf, const FrameworkBuild& build, const Request& reque
   return is_its_name && !build.pypi.empty();
 }
 
+Release newest_on(const std::vector<Shelf>& shelves, const Survey& survey,
+                  const FrameworkKind& kind, const Request& request, bool conda) {
+  const Facts with_python{.python = PythonEnvironment{.version = survey.project.python}};
+  // Whether this Python can install it, then the release; of equals, pip takes the highest tag.
+  std::optional<std::tuple<bool, Version, std::string>> best_rank;
+  Release best;
+  for (const Shelf& shelf : shelves) {
+    for (FrameworkBuild build : survey.tables.frameworks.builds) {
+      if (build.framework != kind.name || !is_on(shelf, build, request, survey, conda)) continue;
+      if (request.extras.empty()) build.extras.reset();
+      const auto found = newest_allowed(request.versions, build.first, build.last);
+      if (!found) continue;
+      const std::tuple rank(!python_obstacle(build, with_python), found->rank, shelf.tag);
+      if (best_rank && rank <= *best_rank) continue;
+      best_rank = rank;
+      best = {found->shown.str(), shelf.tag, shelf.line};
+    }
+  }
+  if (!best_rank) {
+    // Past the tables. Beside PyPI, it cannot be told whether another index has the release.
+    const Shelf shelf = shelves.size() == 1 ? shelves.front() : Shelf();
+    const auto series = pinned_release({.versions = request.versions});
+    best = {series ? series->str() : "", shelf.tag, shelf.line};
+  }
+  best.suits_python = !best_rank || std::get<bool>(*best_rank);
+  return best;
+}
+
 }  // namespace
 
 bool is_index_of(const Index& index, const FrameworkKind& kind) {
@@ -122,34 +150,9 @@ std::optional<std::string> exact_version(const std::string& versions) {
 
 Release framework_release(const Survey& survey, const Batch& batch, const FrameworkKind& kind,
                           const Request& request) {
-  const FrameworkTables& tables = survey.tables.frameworks;
-  const auto shelves = shelves_of(batch, kind, request, tables);
+  const auto shelves = shelves_of(batch, kind, request, survey.tables.frameworks);
   const auto exact = exact_version(request.versions);
-  const Facts with_python{.python = PythonEnvironment{.version = survey.project.python}};
-  // Whether this Python can install it, then the release; of equals, pip takes the highest tag.
-  std::optional<std::tuple<bool, Version, std::string>> best_rank;
-  Release best;
-  for (const Shelf& shelf : shelves) {
-    for (FrameworkBuild build : tables.builds) {
-      if (build.framework != kind.name ||
-          !is_on(shelf, build, request, survey, batch.installer == Installer::conda))
-        continue;
-      if (request.extras.empty()) build.extras.reset();
-      const auto found = newest_allowed(request.versions, build.first, build.last);
-      if (!found) continue;
-      const std::tuple rank(!python_obstacle(build, with_python), found->rank, shelf.tag);
-      if (best_rank && rank <= *best_rank) continue;
-      best_rank = rank;
-      best = {found->shown.str(), shelf.tag, shelf.line};
-    }
-  }
-  if (!best_rank) {
-    // Past the tables. Beside PyPI, it cannot be told whether another index has the release.
-    const Shelf shelf = shelves.size() == 1 ? shelves.front() : Shelf();
-    const auto series = pinned_release({.versions = request.versions});
-    best = {series ? series->str() : "", shelf.tag, shelf.line};
-  }
-  best.suits_python = !best_rank || std::get<bool>(*best_rank);
+  Release best = newest_on(shelves, survey, kind, request, batch.installer == Installer::conda);
   if (exact) best.version = public_version(*exact);
   if (const auto tag = text_after(exact.value_or(""), "+")) best.tag = *tag;
   for (const Shelf& shelf : shelves) {

@@ -78,7 +78,7 @@ std::optional<SourceFile> Survey::open(const std::string& path) {
   return SourceFile(path, std::move(*text));
 }
 
-void Survey::note(const SourcePlace& place, std::string reason) {
+void Survey::note(const SourcePlace& place, const std::string& reason) {
   Skipped item{place.line > 0 ? fmt::format("{}:{}", place.file, place.line) : place.file,
                without_passwords(reason)};
   const bool repeats = !unfollowed.empty() && unfollowed.back().check == item.check &&
@@ -86,8 +86,8 @@ void Survey::note(const SourcePlace& place, std::string reason) {
   if (!repeats) unfollowed.push_back(std::move(item));
 }
 
-void Survey::lose_track(const SourcePlace& place, std::string reason) {
-  note(place, std::move(reason));
+void Survey::lose_track(const SourcePlace& place, const std::string& reason) {
+  note(place, reason);
   batch().uncertain = true;
   project.complete = false;
 }

@@ -77,9 +77,9 @@ struct Survey {
 
   /// None if there is no such file. Throws InputError if there is no end to the files.
   [[nodiscard]] std::optional<SourceFile> open(const std::string& path);
-  void note(const SourcePlace& place, std::string reason);
+  void note(const SourcePlace& place, const std::string& reason);
   /// The same, for what may change which framework is installed.
-  void lose_track(const SourcePlace& place, std::string reason);
+  void lose_track(const SourcePlace& place, const std::string& reason);
 };
 
 /// A word of a command or of a requirements file.

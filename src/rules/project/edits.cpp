@@ -49,6 +49,9 @@ class Editor {
     std::vector<std::string> items;
   };
 
+  /// By offset, from the right, so that one change does not move the next.
+  using Parts = std::map<int, Part, std::greater<>>;
+
   /// Each item gets a copy of the line, with its indentation and its marker.
   static std::vector<std::string> own_lines(const Part& part) {
     const auto offset = static_cast<std::size_t>(part.line.offset);
@@ -64,12 +67,12 @@ class Editor {
     return lines;
   }
 
-  static std::vector<std::string> edited_line(const std::map<int, Part>& parts) {
+  static std::vector<std::string> edited_line(const Parts& parts) {
     std::string text = parts.begin()->second.line.text;
-    for (auto entry = parts.rbegin(); entry != parts.rend(); ++entry) {
-      const ProjectLine& line = entry->second.line;
+    for (const auto& entry : parts) {
+      const ProjectLine& line = entry.second.line;
       const auto offset = static_cast<std::size_t>(line.offset);
-      auto items = entry->second.items;
+      auto items = entry.second.items;
       std::string separator = " ";
       if (line.style == LineStyle::list_item && offset > 0)
         separator = fmt::format("{0}, {0}", text[offset - 1]);
@@ -82,7 +85,7 @@ class Editor {
     return {text};
   }
 
-  std::map<std::pair<std::string, int>, std::map<int, Part>> parts_;
+  std::map<std::pair<std::string, int>, Parts> parts_;
 };
 
 const ProjectPackage* entry_named(const Project& project, const std::string& name) {
