@@ -141,6 +141,11 @@ Report explain(std::string_view query, const Tables& tables) {
   Report report{.facts = {.source = Source::paste}};
   if (auto finding = explain_code(folded)) {
     report.findings = {std::move(*finding)};
+  } else if (includes(std::array{"126", "error 126", "winerror 126"}, folded)) {
+    // Windows' number for a DLL, or one that it needs, that was not found.
+    for (const Code code :
+         {Code::library_unreachable, Code::library_missing, Code::framework_cuda_mismatch})
+      report.findings.push_back(*explain_code(code_name(code)));
   } else if (const auto statuses = statuses_numbered(folded, tables.messages)) {
     std::vector<Causes> lists;
     for (const StatusCode* status : *statuses)

@@ -17,6 +17,9 @@ enum class NameCue { home, spaced_home, user, host, slurm_host, uname, nccl };
 
 constexpr auto name_cues = std::to_array<std::pair<std::string_view, NameCue>>({
     {"/home/", NameCue::home},
+    {"\\home\\", NameCue::home},
+    {"\\onedrive - ", NameCue::spaced_home},
+    {";\\\\", NameCue::host},  // A share on PATH.
     {"/users/", NameCue::spaced_home},
     {"\\users\\", NameCue::spaced_home},
     {"\nuser=", NameCue::user},

@@ -69,7 +69,9 @@ std::optional<Version> dll_version(const std::string& path, const Image& image) 
     return Version::parse(fmt::format("{}.{:02}", digits / 100, digits % 100));
   }
   // The toolkit's DLLs are all numbered 6.14.11.N, and describe themselves truly.
-  if (number.first(2) == Version{6, 14}) return version_after(resource->description, "Version");
+  // cuDNN's were too until 8.9, but call themselves 6.5.0 whatever their release.
+  if (number.first(2) == Version{6, 14})
+    return is_cudnn(path) ? std::nullopt : version_after(resource->description, "Version");
   return number.major() == 0 ? std::nullopt : std::optional(number.first(3));
 }
 
@@ -83,6 +85,9 @@ void identify_cudnn(const std::string& real_path, const Image& image, LibraryFil
       library.version = cudnn_version_symbol(BinaryFile(*path).image);
     }
   }
+  if (const auto number = Version::parse(library_suffix(real_path));
+      !library.version && image.is_pe && number)
+    library.version = number->first(1);
   // Only the PTX tells one CUDA's build from another's, and the ops library has the least of it.
   const BinaryFile ops(sibling(real_path, {"cudnn_ops", "cudnn_ops_infer"}).value_or(real_path));
   library.cuda = cuda_of_needed(ops.image);

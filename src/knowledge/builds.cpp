@@ -37,6 +37,9 @@ bool suits(const FrameworkBuild& build, const Facts& facts, const Tables& tables
   return std::ranges::all_of(distinct_gpus(facts), [&](const Device* gpu) {
     const auto* row = tables.cuda.architecture(*gpu->compute_capability);
     if ((row != nullptr && row->dropped_by(build.cuda)) || ptx_fails_on(build, *gpu)) return false;
+    // Its extras would bring libraries of an earlier major, some of which have no PTX.
+    if (build.extras && row != nullptr && build.cuda.major() < row->first_cuda.major())
+      return false;
     const auto has_code = has_code_for(build, *gpu, facts, tables.cuda);
     const bool predates = row != nullptr && row->too_new_for(build.cuda);
     return compiles ? has_code != false && !predates : has_code.value_or(!predates);
@@ -117,7 +120,9 @@ FrameworkBuild with_older_alike(FrameworkBuild build, const Facts& facts, const 
   const std::string platform = platform_of(facts, tables.cuda);
   for (const FrameworkBuild* older : tables.frameworks.builds_of(build.framework)) {
     if (older->tag != build.tag || older->first >= build.first) continue;
-    if (likeness(*older) != likeness(build) || !suits(*older, facts, tables) ||
+    if (likeness(*older) != likeness(build) ||
+        (python_obstacle(*older, facts) && !python_obstacle(build, facts)) ||
+        !suits(*older, facts, tables) ||
         includes(older->pypi, platform) != includes(build.pypi, platform))
       break;
     build.first = older->first;

@@ -25,7 +25,7 @@ GPUCHECK_JSON(PackageHint, package, module, opens, needs_toolkit, tools, precomp
 GPUCHECK_JSON(FrameworkBuild, framework, first, last, tag, package, cuda, min_cuda, cudnn, cubins,
               aarch64_cubins, ptx, ptx_fails_from, min_compute_capability, max_compute_capability,
               platforms, pypi, index, bundles, extras, max_python, unverified, min_python,
-              cudnn_floats, extras_since, extras_max_python, manual)
+              cudnn_floats, extras_since, extras_max_python, manual, manual_on)
 
 FrameworkTables read_framework_tables(const TableSource& source) {
   FrameworkTables tables{.kinds = source.rows<FrameworkKind>("frameworks"),

@@ -114,7 +114,8 @@ struct FrameworkBuild {
   /// Before this release, or past this Python, its extras ask for wheels that do not exist.
   std::optional<Version> extras_since;
   std::optional<Version> extras_max_python;
-  bool manual = false;  ///< No pip command brings a working set of it.
+  bool manual = false;                 ///< No pip command brings a working set of it.
+  std::vector<std::string> manual_on;  ///< The same, for some platforms.
 
   [[nodiscard]] bool covers(const Version& version) const;
   /// "2.8" or "1.5-1.6".

@@ -18,7 +18,9 @@ std::string portable_path(std::string_view path) {
 }
 
 std::string path_variable(const std::string& name) {
-  return portable_path(get_env(name).value_or(""));
+  const std::string value = get_env(name).value_or("");
+  // Windows takes the quotes off PATH's entries, but programs take another variable as it stands.
+  return contains(value, "\"") ? value : portable_path(value);
 }
 
 std::vector<std::string> path_list(const std::string& name) {

@@ -76,7 +76,8 @@ std::vector<std::string> toolkit_bin(const std::optional<Version>& cuda) {
       cuda ? os::path_variable(fmt::format("CUDA_PATH_V{}_{}", cuda->major(), cuda->minor())) : "";
   if (!own.empty() && cuda->size() > 1) return {own + "/bin"};
   auto folders = cuda_path_folders();
-  const auto nvcc = folders.empty() ? os::find_program("nvcc") : std::nullopt;
+  const auto nvcc =
+      !os::is_directory(os::path_variable("CUDA_PATH")) ? os::find_program("nvcc") : std::nullopt;
   if (nvcc) folders.push_back(folder_of(*nvcc));
   return folders;
 }

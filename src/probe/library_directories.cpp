@@ -100,7 +100,7 @@ std::vector<LibraryDirectory> dll_directories(const Facts& facts) {
     add_below(os::path_variable(variable), "/bin", Origin::system);
   // PATH often names an installation of cuDNN, but not the folder that holds its DLLs.
   for (const std::string& entry : search_path(facts)) {
-    const std::string folder = os::portable_path(entry);
+    const std::string folder = os::portable_path(trim(entry));
     if (!contains(lower(folder), "cud") && !contains(lower(folder), "tensorrt")) continue;
     for (const char* below : {"", "/bin"}) add_below(folder, below, Origin::system);
   }

@@ -6,6 +6,7 @@
 #include "os/files.hpp"
 #include "os/system.hpp"
 #include "probe/distributions.hpp"
+#include "probe/python_dlls.hpp"
 #include "probe/site_directories.hpp"
 
 namespace gpucheck {
@@ -151,6 +152,14 @@ std::optional<PythonEnvironment> find_python(const ProbeOptions& options,
   auto environment =
       options.python ? named_environment(*options.python, tools) : active_environment(tools);
   if (!environment) return std::nullopt;
+  // On Windows a virtual environment's python.exe only starts that of its base.
+  if (const auto base = os::on_windows ? real_python_exe(*environment) : std::nullopt;
+      base && !contains(lower(*base), "/windowsapps/") && !os::exists(*base)) {
+    tools.failures.push_back({.kind = FailureKind::unusable,
+                              .step = "python",
+                              .file = environment->executable,
+                              .detail = fmt::format("cannot start, because {} is gone", *base)});
+  }
   for (Distribution& distribution : find_distributions(*environment, tables)) {
     environment->packages.push_back(std::move(distribution.package));
   }

@@ -98,7 +98,17 @@ void Secrets::add(std::string_view text, const std::string& replacement) {
   lengths_.insert(text.size());
 }
 
-void Secrets::add_user(std::string_view name) { add(name, "USER"); }
+void Secrets::add_user(std::string_view name) {
+  add(name, "USER");
+  if (includes(common_names, lower(name))) return;
+  // Windows ignores case, so paths spell a name in several ways.
+  std::string capitals(name);
+  for (char& letter : capitals)
+    letter = is_lower(letter) ? static_cast<char>(letter - 'a' + 'A') : letter;
+  if (name.size() < shortest_safe_word) return;
+  add(lower(name), "USER");
+  add(capitals, "USER");
+}
 
 void Secrets::add_home(std::string_view path) {
   while (path.ends_with('/')) path.remove_suffix(1);

@@ -9,6 +9,15 @@ namespace {
 constexpr std::size_t paths_shown = 4;
 
 Diagnosis failed_tool(const ProbeFailure& failure) {
+  if (failure.kind == FailureKind::unusable) {
+    const std::string file = failure.file.value_or(failure.step);
+    return {Code::probe_crashed,
+            Severity::error,
+            the_file(file),
+            file + " " + failure.detail,
+            {},
+            {Advice{"install that Python again, or create the environment anew with another"}}};
+  }
   const std::string program = failure.file.value_or(failure.step);
   const bool hangs = failure.kind == FailureKind::timed_out;
   Diagnosis found{.code = hangs ? Code::probe_timeout : Code::probe_crashed,

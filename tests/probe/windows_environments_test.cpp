@@ -112,6 +112,22 @@ class WindowsEnvironment : public Test {
   std::vector<Toolkit> toolkits;
 };
 
+TEST_F(WindowsEnvironment, ACudnnThatCallsItself650IsKnownByItsName) {
+  toolkit("11.0", {"cudart64_110.dll", "cublas64_11.dll", "curand64_10.dll", "cufft64_10.dll"});
+  dll("cudnn/cudnn64_8.dll", {.file_version = "6.14.11.6050",
+                              .description = "CUDNN Library, Version 6.5.0",
+                              .sections = {{".rdata", "cudnn_ops_infer64_8.dll"}}});
+  path.push_back(files.path("cudnn"));
+  old_onnxruntime();
+  EXPECT_THAT(finding_text(report(), "library-missing"), HasSubstr("cudnn_ops_infer64_8.dll"));
+}
+
+TEST_F(WindowsEnvironment, ASpaceBesideAFolderOnPathIsNamed) {
+  recent_onnxruntime();
+  path.push_back(cudnn("cudnn9", "9.1.0", 12) + " ");
+  EXPECT_THAT(finding_text(report(), "library-unreachable"), HasSubstr("with a space beside it"));
+}
+
 TEST_F(WindowsEnvironment, OnnxRuntime181BesideCuda102) {
   python = "3.8";
   toolkit("10.2", {"cudart64_102.dll", "cublas64_10.dll", "cublasLt64_10.dll", "cufft64_10.dll",

@@ -114,7 +114,7 @@ TEST(StatedFrameworks, AMismatchOffersBothWaysOut) {
                       "framework-cuda-mismatch"),
               AllOf(HasSubstr("upgrade to CUDA 11 and cuDNN 8"),
                     HasSubstr("ONNX Runtime 1.5-1.6 with cuDNN 8.0"),
-                    HasSubstr(R"(pip install "onnxruntime-gpu>=1.5,<1.7")")));
+                    HasSubstr("install ONNX Runtime 1.5-1.6 for CUDA 10.2 by hand")));
   EXPECT_THAT(
       text_of({.frameworks = {"tensorflow=2.18"}, .gpu = "8.9", .cuda = "12.8", .cudnn = "8.9"},
               "framework-cudnn-mismatch"),

@@ -98,6 +98,7 @@ FrameworkCheck begin_check(const Framework& framework, const FrameworkBuild* bui
       .cudnn = framework.built_cudnn,
       .python = kind.wheels != WheelUse::never || framework.installer == Installer::conda,
       .other_build = other_build(framework, build, facts, tables)};
+  consumer.reads_cuda_path = kind.adds_toolkit && kind.compiles;
   if (build != nullptr && (!consumer.cuda || consumer.cuda->size() < 2))
     consumer.cuda = build->cuda;
 

@@ -116,7 +116,7 @@ Steps install_build(const Facts& facts, const Tables& tables, const FrameworkBui
   const FrameworkKind& kind = *tables.frameworks.kind(build.framework);
   if (installed != nullptr && installed->installer == Installer::conda && kind.conda)
     return {from_conda_forge(kind, build, facts, tables.cuda)};
-  if (build.manual) {
+  if (build.manual || includes(build.manual_on, platform_of(facts, tables.cuda))) {
     return {Advice{fmt::format("install {} {} for CUDA {} by hand: pip has no working set of it",
                                kind.title, build.releases(), build.cuda)}};
   }

@@ -98,6 +98,9 @@ bool must_change_build(const FrameworkCheck& check) {
   const auto& cuda = check.consumer.cuda;
   if (cuda && driver_runs(check.facts, check.tables.cuda, *cuda) == false) return true;
   const auto gpus = distinct_gpus(check.facts);
+  const auto rejects_ptx = [&](const Device* gpu) { return ptx_fails_on(*check.build, *gpu); };
+  if (check.build != nullptr && !gpus.empty() && std::ranges::all_of(gpus, rejects_ptx))
+    return true;
   return check.build != nullptr && !gpus.empty() && has_commands(check.consumer.other_build) &&
          std::ranges::all_of(gpus, [&](const Device* gpu) {
            return has_code_for(*check.build, *gpu, check.facts, check.tables.cuda) == false;

@@ -19,6 +19,7 @@ struct Consumer {
   Steps pinned_libraries;
   /// Where pip would put NVIDIA's wheels, if it would not look for them there itself.
   std::optional<std::string> unsearched_site;
+  bool reads_cuda_path = false;  ///< On Windows it searches the toolkit that CUDA_PATH names.
 };
 
 // In device_code.cpp.

@@ -10,8 +10,9 @@ Action reach_folders(std::vector<std::string> folders, bool ignores_path) {
   if (!ignores_path) return search_first(std::move(folders));
   for (std::string& folder : folders)
     folder = fmt::format("os.add_dll_directory(r\"{}\")", with_backslashes(folder));
-  return Advice{fmt::format("PATH is not searched for it: in Python, call {} before the import",
-                            join(folders, " and "))};
+  // Indented advice is never wrapped.
+  return Advice{fmt::format("  {}  # in Python, before the import: PATH is not searched for it",
+                            join(folders, "; "))};
 }
 
 Action prefer_dll(const Dependency& dependency, const LibraryFile& better) {
@@ -57,6 +58,12 @@ std::optional<std::string> why_unseen(const Dependency& dependency, const Librar
   const std::string folder = folder_of(copy.path);
   if (dependency.ignores_path && on_search_path(facts, folder))
     return "that folder is on PATH, which Python does not search for a module's DLLs";
+  for (const std::string& entry : search_path(facts)) {
+    if (trim(entry) != entry &&
+        same_folder(with_backslashes(trim(entry)), with_backslashes(folder)))
+      return "PATH has that folder, but with a space beside it, which Windows takes for a part of "
+             "its name";
+  }
   // cuDNN's installer puts bin on PATH, and the DLLs in bin\12.9 or bin\12.9\x64.
   for (const std::string& parent : {folder_of(folder), folder_of(folder_of(folder))}) {
     if (lower(file_name(parent)) == "bin" && on_search_path(facts, parent))

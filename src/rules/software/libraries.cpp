@@ -185,8 +185,13 @@ struct LibraryRules {
     }
     append(fault.evidence, reasons);
     Steps fix;
-    for (const auto& [ignores_path, some] : folders)
-      fix.push_back(reach_folders(some, ignores_path));
+    for (const auto& [ignores_path, some] : folders) {
+      const bool by_variable = ignores_path && consumer.reads_cuda_path && some.size() == 1 &&
+                               lower(file_name(some.front())) == "bin";
+      fix.push_back(by_variable
+                        ? SetVariable{"CUDA_PATH", with_backslashes(folder_of(some.front()))}
+                        : reach_folders(some, ignores_path));
+    }
     fault.fix = fix;
     return weighed(fault, dependencies);
   }

@@ -51,9 +51,10 @@ void check_cuda_path(const Facts& facts, Findings& findings) {
   std::erase(entries, "");
   if (!is_windows(facts) || entries.empty()) return;
   std::string root = entries.front();
+  std::erase(root, '"');
   root.resize(root.find_last_not_of("/\\") + 1);
   const bool inside = includes(std::array{"bin", "libnvvp"}, lower(file_name(root)));
-  if (!inside && !contains(value, ";")) return;
+  if (!inside && value.find_first_of(";\"") == std::string::npos) return;
   findings.add({.code = Code::harmful_env_var,
                 .severity = Severity::warning,
                 .subject = the_variable("CUDA_PATH"),
