@@ -376,6 +376,15 @@ class Pythons(Machine):
             self.python()["executable"], self.shown("project/.venv/Scripts/python.exe")
         )
 
+    def test_a_virtual_environment_whose_base_is_gone(self):
+        self.write("v/Scripts/python.exe")
+        self.add_package("v/Lib/site-packages", "nvidia_cufft_cu12")
+        self.write("v/pyvenv.cfg", f"home = {self.name('gone')}\r\nversion = 3.12.1\r\n")
+        result = self.gpucheck("--no-bench", "--json", "--python", self.name("v"))
+        titles = [finding["title"] for finding in json.loads(result.stdout)["findings"]]
+        self.assertIn("python.exe is gone", " ".join(titles))
+        self.assertEqual(result.returncode, 1)
+
     def test_conda(self):
         self.install("env")
         self.write("env/conda-meta/history", "# cmd: C:\\mini\\Scripts\\mamba.exe install x\n")

@@ -60,7 +60,7 @@ std::optional<std::string> why_unseen(const Dependency& dependency, const Librar
     return "that folder is on PATH, which Python does not search for a module's DLLs";
   for (const std::string& entry : search_path(facts)) {
     if (trim(entry) != entry &&
-        same_folder(with_backslashes(trim(entry)), with_backslashes(folder)))
+        same_folder(with_backslashes(std::string(trim(entry))), with_backslashes(folder)))
       return "PATH has that folder, but with a space beside it, which Windows takes for a part of "
              "its name";
   }
