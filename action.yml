@@ -9,7 +9,7 @@ inputs:
     description: The release to download from the action's repository
     default: 0.2.0
   archive:
-    description: The path of a release's archive, to use instead of a download
+    description: A release's archive, or a folder that holds it, to use instead of a download
     default: ""
 runs:
   using: composite

@@ -43,7 +43,7 @@ endif()
 if(GPUCHECK_FUZZ)
   add_executable(gpucheck_fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp
     support/elf_builder.cpp support/findings.cpp support/pe_builder.cpp support/reports.cpp
-    support/temp_dir.cpp)
+    support/archive_builder.cpp support/temp_dir.cpp)
   target_compile_options(gpucheck PRIVATE -fsanitize=fuzzer-no-link)
   target_link_options(gpucheck_fuzzer PRIVATE -fsanitize=fuzzer)
 else()

@@ -28,10 +28,14 @@ jobs:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: scripts/release
+      - name: Check that a tag names this version
+        if: github.ref_type == 'tag'
+        run: test -f "dist/gpucheck-${GITHUB_REF_NAME#v}-linux-x86_64.tar.gz"
+        shell: bash
       - name: Try the action on what was built
         uses: ./
         with:
-          archive: dist/gpucheck-0.2.0-linux-x86_64.tar.gz
+          archive: dist
           args: compat --gpu H100 --driver 580
       - uses: actions/upload-artifact@v4
         with:

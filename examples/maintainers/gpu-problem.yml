@@ -16,8 +16,9 @@ body:
     attributes:
       label: gpucheck's report
       description: >
-        Download gpucheck, run `gpucheck --format markdown` in the terminal where the problem
-        occurs, and paste all that it prints. It leaves out user and host names. If it suggests a
-        fix, try that first.
+        Download gpucheck, run `gpucheck` in the terminal where the problem occurs, and try any
+        fix that it suggests. If the problem stays, paste all that `gpucheck --format ndjson --redact`
+        prints. It leaves out user and host names.
+      render: json
     validations:
       required: true

@@ -54,11 +54,15 @@ std::vector<std::string> directories_of(const std::optional<std::string>& site,
   return paths;
 }
 
-/// A wheel of pure Python is passed over, unless there is nothing else to judge.
+/// A wheel of pure Python is skipped, unless there is nothing else to judge.
 Facts inspect_wheels(const std::vector<std::string>& paths, bool has_other_binaries) {
   Facts facts;
   bool any_binary = has_other_binaries;
-  for (const std::string& path : paths) any_binary |= binary::inspect_wheel(path, facts);
+  for (const std::string& path : paths) {
+    const bool has_binary = binary::inspect_wheel(path, facts);
+    if (!has_binary) facts.unmeasured.push_back({path, "it holds no executable or shared library"});
+    any_binary = any_binary || has_binary;
+  }
   if (!any_binary && !paths.empty())
     throw InputError(paths.front() + " holds no executable or shared library");
   return facts;

@@ -16,6 +16,16 @@ bool is_launcher_environment(const std::string& prefix) {
           os::is_file(cache + "/CACHEDIR.TAG"));
 }
 
+/// The .venv of the current folder, or of the nearest above it.
+std::optional<std::string> project_environment() {
+  for (std::string folder = os::real_path(".").value_or(""); !folder.empty();
+       folder = folder_of(folder)) {
+    if (os::is_file(folder + "/.venv/pyvenv.cfg")) return folder + "/.venv";
+    if (folder_of(folder).size() >= folder.size()) break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void leave_launcher_environment() {
@@ -25,14 +35,17 @@ void leave_launcher_environment() {
   os::Variables variables = os::environment();
   auto entries = split(variables["PATH"], *separator);
   std::erase_if(entries, [&](const std::string& entry) { return os::real_path(entry) == folder; });
-  variables["PATH"] = join(entries, separator);
   if (os::real_path(os::path_variable("VIRTUAL_ENV")) == folder_of(*folder))
     variables.erase("VIRTUAL_ENV");
   // uv's users do not activate a project's environment, since uv finds it by itself.
   const bool none_is_active =
       !variables.contains("VIRTUAL_ENV") && !variables.contains("CONDA_PREFIX");
-  if (variables.contains("UV") && none_is_active && os::is_file(".venv/pyvenv.cfg"))
-    variables["VIRTUAL_ENV"] = os::absolute_path(".venv");
+  if (const auto project =
+          variables.contains("UV") && none_is_active ? project_environment() : std::nullopt) {
+    variables["VIRTUAL_ENV"] = *project;
+    entries.insert(entries.begin(), *project + (os::on_windows ? "/Scripts" : "/bin"));
+  }
+  variables["PATH"] = join(entries, separator);
   os::replace_environment(variables);
 }
 

@@ -27,6 +27,9 @@ constexpr std::string_view formats =
     "read takes a gpucheck JSON report, or the output of nvidia-smi, nvcc --version, deviceQuery, "
     "cudaTensorCoreGemm, collect_env, pip list or conda list, or an error message";
 
+constexpr const char* markdown_is_for_people =
+    "a Markdown report cannot be judged again; ask for the output of gpucheck --json --redact";
+
 /// The known messages and the other errors, at their lines in the input.
 Recognised errors_in(const Log& log, const SearchableText& text, const std::string& file,
                      const Tables& tables) {
@@ -100,6 +103,8 @@ class PasteReader {
            !found.unknown_errors.empty();
   }
 
+  void skip(Skipped item) { facts_.unmeasured.push_back(std::move(item)); }
+
   Facts finish() {
     // Packages say which frameworks there are, but a framework's own words about its build win.
     if (facts_.python) {
@@ -131,6 +136,17 @@ std::string why_unrecognised(const std::string& name, std::string_view start) {
   return "nothing was recognised in " + name;
 }
 
+/// Blanks gpucheck's own Markdown, whose findings would otherwise be taken for a program's errors.
+bool drop_markdown_report(std::string& text) {
+  const std::size_t summary = text.find("<summary>Full report, from gpucheck ");
+  const std::size_t begin =
+      summary == std::string::npos ? summary : text.rfind("## gpucheck ", summary);
+  if (begin == std::string::npos) return false;
+  const std::size_t end = std::min(text.find("</details>", summary), text.size());
+  for (std::size_t at = begin; at < end; ++at) text[at] = text[at] == '\n' ? '\n' : ' ';
+  return true;
+}
+
 std::vector<Report> reports_in(const Log& log, const std::string& name) {
   try {
     return parse_saved_reports(log);
@@ -153,10 +169,14 @@ Report read_texts(std::vector<NamedText> inputs, const Tables& tables) {
   bool has_text = false;
   for (NamedText& input : inputs) {
     std::string text = decode_text(std::move(input.bytes), input.name, max_log_bytes);
+    const bool had_markdown = drop_markdown_report(text);
     const std::string start(trim(text).substr(0, 64));
     const Log log = read_log(std::move(text), tables);
     append(saved, reports_in(log, input.name));
     const bool recognised = reader.add(log, input.name);
+    if (had_markdown && !recognised && log.reports.empty())
+      throw InputError(fmt::format("{}: {}", input.name, markdown_is_for_people));
+    if (had_markdown) reader.skip({"gpucheck's report in " + input.name, markdown_is_for_people});
     if (!recognised && log.reports.empty())
       throw InputError(fmt::format("{}; {}", why_unrecognised(input.name, start), formats));
     has_text = has_text || recognised;

@@ -54,13 +54,17 @@ class SearchPath {
   }
 
   /// A site folder also brings in the folders that its .pth files name.
-  void add_site(const std::string& site) {
+  void add_site(const std::string& site, bool may_extend = true) {
     add(site);
     for (const std::string& name : os::list_directory(site)) {
       if (!name.ends_with(".pth")) continue;
       const std::string text =
           os::read_file(fmt::format("{}/{}", site, name), os::mebibyte).value_or("");
       for (const std::string& line : split(text, '\n')) {
+        // `uv run --with` lays a temporary environment over others in this way.
+        for (auto rest = text_after(line, "site.addsitedir(\""); rest && may_extend;
+             rest = text_after(*rest, "site.addsitedir(\""))
+          add_site(os::portable_path(rest->substr(0, rest->find('"'))), false);
         const std::string entry = os::portable_path(trim(line));
         if (entry.empty() || entry.starts_with('#') || entry.starts_with("import ")) continue;
         add(is_absolute(entry) ? entry : fmt::format("{}/{}", site, entry));

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
-#include <minizip/zip.h>
 
 #include <filesystem>
 
 #include "base/strings.hpp"
 #include "os/files.hpp"
+#include "support/archive_builder.hpp"
 #include "support/findings.hpp"
 #include "support/inspection.hpp"
 
@@ -25,20 +25,7 @@ class InspectArchive : public testing::Test {
   }
 
   std::string wheel(const std::map<std::string, std::string>& members) {
-    std::string path = dir.write("dist/my_ops-1.0-py3-none-any.whl", "");
-    zipFile zip = zipOpen64(path.c_str(), APPEND_STATUS_CREATE);
-    for (const auto& [name, bytes] : members) {
-      zipOpenNewFileInZip(zip, name.c_str(), nullptr, nullptr, 0, nullptr, 0, nullptr, Z_DEFLATED,
-                          1);
-      zipWriteInFileInZip(zip, bytes.data(), static_cast<unsigned>(bytes.size()));
-      zipCloseFileInZip(zip);
-    }
-    zipClose(zip, nullptr);
-    return path;
-  }
-
-  static std::string static_library(const std::string& member) {
-    return fmt::format("!<arch>\n{:<48}{:<10}`\n{}", "k.o/", member.size(), member);
+    return dir.write("dist/my_ops-1.0-py3-none-any.whl", build_zip(members));
   }
 
   std::string refusal(const std::string& path) {
@@ -122,10 +109,11 @@ TEST_F(InspectArchive, JudgesStaticLibrariesAndFatBinaries) {
        std::map<std::string, std::size_t>{{"sm_80", 1}, {"sm_90", 0}, {"compute_80", 0}}) {
     const std::string code = build_fatbin({target});
     EXPECT_EQ(problems(inspected(dir.write("k.fatbin", code))).size(), expected) << target;
-    EXPECT_EQ(problems(inspected(dir.write("libk.a", static_library(library({target}))))).size(),
-              expected);
+    EXPECT_EQ(
+        problems(inspected(dir.write("libk.a", build_static_library(library({target}))))).size(),
+        expected);
   }
-  EXPECT_THAT(refusal(dir.write("libk.a", static_library(library({"sm_90"})).substr(0, 300))),
+  EXPECT_THAT(refusal(dir.write("libk.a", build_static_library(library({"sm_90"})).substr(0, 300))),
               HasSubstr("cut short"));
   EXPECT_THAT(refusal(dir.write("k.fatbin", build_fatbin({"sm_90"}).substr(0, 40))),
               HasSubstr("cut short"));

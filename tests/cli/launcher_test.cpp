@@ -32,6 +32,19 @@ TEST_F(Launcher, TheEnvironmentOfUvxOrPipxIsPassedOver) {
     EXPECT_EQ(checked_from(own), files.path("user")) << own;
 }
 
+TEST_F(Launcher, UnderUvxAProjectsEnvironmentIsFoundFromItsSubfolder) {
+  files.write("cache/CACHEDIR.TAG", "");
+  add_venv("cache/archive-v0/x");
+  const std::string project = add_venv("project/.venv");
+  const Result result =
+      run_program({"/usr/bin/env", "-C", files.directory("project/src"), "UV=uv",
+                   files.copy("cache/archive-v0/x/bin/gpucheck", build_path("gpucheck")),
+                   "--no-bench", "--json"},
+                  environment);
+
+  EXPECT_EQ(result.report().facts.python.value().prefix, project);
+}
+
 TEST_F(Launcher, AnEnvironmentThatTheUserInstalledItIntoIsChecked) {
   files.write("project/.venv/CACHEDIR.TAG", "");
   EXPECT_EQ(checked_from("project/.venv"), files.path("project/.venv"));

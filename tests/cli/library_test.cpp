@@ -23,6 +23,15 @@ TEST(PublicLibrary, ReadsAndExplainsAsTheCommandsDo) {
   EXPECT_THROW(static_cast<void>(gpucheck::read({{"empty", ""}})), InputError);
 }
 
+TEST(PublicLibrary, ItsOwnMarkdownIsNotTakenForAProgramsErrors) {
+  const std::string markdown =
+      render(gpucheck::read({{"log", "CUDA error: an illegal memory access was encountered"}}),
+             Format::markdown);
+  EXPECT_THAT(run_gpucheck({"read", "-"}, {}, markdown).err, testing::HasSubstr("--json --redact"));
+  EXPECT_THAT(gpucheck::read({{"issue", markdown + "\ntorch==2.8.0+cu128\n"}}).findings,
+              testing::IsEmpty());
+}
+
 TEST(PublicLibrary, InspectsAsTheCommandDoes) {
   TempDir files;
   const std::string path = files.write("k.fatbin", build_fatbin({"sm_80"}));

@@ -7,6 +7,8 @@
 #include "app/judge.hpp"
 #include "base/escape.hpp"
 #include "base/strings.hpp"
+#include "binary/archive_wheel.hpp"
+#include "binary/device_files.hpp"
 #include "binary/elf.hpp"
 #include "binary/fatbin.hpp"
 #include "binary/pe.hpp"
@@ -23,11 +25,13 @@
 #include "project/project.hpp"
 #include "report/format.hpp"
 #include "report/redact.hpp"
+#include "support/archive_builder.hpp"
 #include "support/elf_builder.hpp"
 #include "support/findings.hpp"
 #include "support/pastes.hpp"
 #include "support/pe_builder.hpp"
 #include "support/reports.hpp"
+#include "support/temp_dir.hpp"
 
 namespace gpucheck::test {
 namespace {
@@ -232,18 +236,60 @@ bool fuzz_project(std::string_view input) {
 }
 
 Seeds project_seeds() {
-  return {
-      "2-i https://download.pytorch.org/whl/cu130\ntorch>=2.4 ; python_version > "
-      "'3'\njax[cuda13]\n",
-      "3[project]\ndependencies=['torch<3']\n[project.optional-dependencies]\ngpu=['cupy-cuda13x']"
-      "\n"
-      "[tool.uv.sources]\ntorch={index='a'}\n[tool.poetry.dependencies]\njax='^0.6'\n",
-      "4version=1\n[[package]]\nname='a'\nsource={virtual='.'}\ndependencies=[{name='torch'}]\n"
-      "[[package]]\nname='torch'\nversion='2.11.0'\n",
-      "5dependencies:\n- pytorch=2.10=cuda*\n- cuda-version=13.0\n- pip:\n  - tensorflow\n",
-      "6ARG V=12.8.1\nFROM nvidia/cuda:${V}-runtime-ubuntu22.04 AS a\nRUN pip install \\\n 'torch' "
-      "-U\n"
-      "FROM pytorch/pytorch:2.9.0-cuda13.0-cudnn9-devel\nCOPY --from=a /venv /venv\n"};
+  return {R"(2-i https://download.pytorch.org/whl/cu130
+torch>=2.4 ; python_version > '3'
+jax[cuda13]
+)",
+          R"(3[project]
+dependencies=['torch<3']
+[project.optional-dependencies]
+gpu=['cupy-cuda13x']
+[tool.uv.sources]
+torch={index='a'}
+[tool.poetry.dependencies]
+jax='^0.6'
+)",
+          R"(4version=1
+[[package]]
+name='a'
+source={virtual='.'}
+optional-dependencies.gpu=[{name='torch'}]
+[[package]]
+name='torch'
+version='2.11.0'
+)",
+          R"(5dependencies:
+- pytorch=2.10=cuda*
+- cuda-version=13.0
+- pip:
+  - tensorflow
+)",
+          R"(6ARG V=12.8.1
+FROM nvidia/cuda:${V}-runtime-ubuntu22.04 AS a
+RUN pip install 'torch' -U || true
+FROM pytorch/pytorch:2.9.0-cuda13.0-cudnn9-devel
+COPY --from=a /venv /venv
+)"};
+}
+
+// Wheels, static libraries and bare GPU code.
+bool fuzz_archive(std::string_view input) {
+  static TempDir folder;
+  return accepted([&] {
+    Facts facts{.source = Source::inspection, .devices = {{.compute_capability = Version{9, 0}}}};
+    if (input.starts_with("PK")) {
+      static_cast<void>(binary::inspect_wheel(folder.write("a-1-py3-none-any.whl", input), facts));
+    } else if (binary::is_device_file("a.ptx", input)) {
+      facts.binaries = {binary::read_device_file(folder.write("a.ptx", input))};
+    }
+    publish(judge(std::move(facts)), input.size());
+  });
+}
+
+Seeds archive_seeds() {
+  const std::string library = build_elf({.sections = {{".nv_fatbin", build_fatbin({"sm_80"})}}});
+  return {build_zip({{"a/b.so", library}, {"a-1.dist-info/METADATA", "Name: a\nVersion: 1\n"}}),
+          build_static_library(library), ".version 8.0\n.target sm_80\n.entry k() { ret; }\n"};
 }
 
 }  // namespace
@@ -258,6 +304,7 @@ std::span<const FuzzTarget> fuzz_targets() {
       {"report", fuzz_report, report_seeds},
       {"requirement", fuzz_requirement, requirement_seeds},
       {"project", fuzz_project, project_seeds},
+      {"archive", fuzz_archive, archive_seeds},
   });
   return targets;
 }

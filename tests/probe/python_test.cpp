@@ -40,6 +40,14 @@ std::vector<std::string> listed(const PythonEnvironment& python) {
   return names;
 }
 
+TEST_F(FindPython, FollowsTheEnvironmentsThatUvLaysItsOwnOver) {
+  const std::string one = files.directory("with");
+  const std::string other = files.directory("project");
+  files.write(site("_uv_ephemeral_overlay.pth"),
+              "import site; site.addsitedir(\"" + one + "\"); site.addsitedir(\"" + other + "\");");
+  EXPECT_THAT(at("venv").site_directories, ElementsAre(own_site, one, other));
+}
+
 TEST_F(FindPython, TakesAFolderOrItsInterpreterWithoutRunningIt) {
   add_package("nvidia-cudnn-cu12", "9.1.0.70");
   add_package("numpy", "2.0.0");

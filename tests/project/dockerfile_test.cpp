@@ -15,8 +15,7 @@ std::string installed_by(const std::string& lines) {
 
 TEST(Dockerfile, CommandsAreReadAsAShellWould) {
   for (const char* lines :
-       {"RUN apt-get update && pip3 install --no-cache-dir \\\n  # why\n  'torch==2.6.0' numpy; "
-        "true",
+       {"RUN ls && pip3 install --no-cache-dir \\\n  # why\n  'torch==2.6.0' numpy; true",
         "ARG V=2.6.0\nRUN --mount=type=cache,target=/c python -m pip install torch==${V}",
         "ENV ALL=\"numpy torch==2.6.0\"\nRUN /opt/venv/bin/pip install $ALL > log 2>&1",
         R"(RUN ["pip", "install", "torch==2.6.0"])",

@@ -44,12 +44,13 @@ class ProjectFolder {
 
   /// Makes the first finding's edits, and returns the problems that are left.
   std::vector<std::string> mend(const Arguments& arguments) {
-    const auto edits = judge(arguments).findings.at(0).edits;
-    for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) {
-      auto lines = split(texts_.at(edit->place.file), '\n');
-      const auto at = lines.erase(lines.begin() + edit->place.line - 1);
-      lines.insert(at, edit->lines.begin(), edit->lines.end());
-      add(edit->place.file.substr(folder_.path().size() + 1), join(lines, "\n"));
+    auto edits = judge(arguments).findings.at(0).edits;
+    std::ranges::reverse(edits);
+    for (const LineEdit& edit : edits) {
+      auto lines = split(texts_.at(edit.place.file), '\n');
+      const auto at = lines.erase(lines.begin() + edit.place.line - 1);
+      lines.insert(at, edit.lines.begin(), edit.lines.end());
+      add(edit.place.file.substr(folder_.path().size() + 1), join(lines, "\n"));
     }
     return problems(judge(arguments));
   }

@@ -88,13 +88,6 @@ class Editor {
   std::map<std::pair<std::string, int>, Parts> parts_;
 };
 
-const ProjectPackage* entry_named(const Project& project, const std::string& name) {
-  const auto found = std::ranges::find_if(project.packages, [&](const ProjectPackage& entry) {
-    return entry.package.name == name && !entry.lines.empty();
-  });
-  return found == project.packages.end() ? nullptr : &*found;
-}
-
 /// Since 2.2, pytorch/pytorch has a tag for each CUDA of a release.
 std::optional<std::string> torch_image(const ProjectImage& image, const Install& install) {
   const PackageSpec& spec = install.packages.front();
@@ -232,6 +225,13 @@ Steps in_words(const Install& install, std::vector<std::string> removed, const P
 }
 
 }  // namespace
+
+const ProjectPackage* entry_named(const Project& project, const std::string& name) {
+  const auto found = std::ranges::find_if(project.packages, [&](const ProjectPackage& entry) {
+    return entry.package.name == name && !entry.lines.empty();
+  });
+  return found == project.packages.end() ? nullptr : &*found;
+}
 
 Rewriting rewrite(const ProjectLine& line, const std::string& text) {
   Editor editor;

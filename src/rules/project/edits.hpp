@@ -14,6 +14,9 @@ struct Rewriting {
   std::vector<LineEdit> edits;  ///< Empty unless they are the whole of what was to be installed.
 };
 
+/// Null if no line names it.
+[[nodiscard]] const ProjectPackage* entry_named(const Project& project, const std::string& name);
+
 /// Turns what the steps would install and remove into changes of lines. Other steps are kept.
 [[nodiscard]] Rewriting rewrite(const Steps& steps, const Project& project,
                                 const ProjectPackage* subject);

@@ -15,10 +15,7 @@ const ProjectPackage* entry_about(const Diagnosis& fault, const Project& project
       find_by(environment.frameworks, fault.subject.name, &Framework::name);
   const std::string name =
       framework != nullptr ? framework->package.value_or("") : fault.subject.name;
-  const auto found = std::ranges::find_if(project.packages, [&](const ProjectPackage& entry) {
-    return entry.package.name == name && !entry.lines.empty();
-  });
-  return found == project.packages.end() ? nullptr : &*found;
+  return entry_named(project, name);
 }
 
 bool has_like(const Findings& findings, const Diagnosis& fault) {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace gpucheck::test {
+
+/// The bytes of a zip file with these members.
+[[nodiscard]] std::string build_zip(const std::map<std::string, std::string>& members);
+[[nodiscard]] std::string build_static_library(const std::string& member);
+
+}  // namespace gpucheck::test
