@@ -94,7 +94,6 @@ if(GPUCHECK_CLI)
   gpucheck_unity(gpucheck_cli ${cli_sources})
   set_target_properties(gpucheck_cli PROPERTIES OUTPUT_NAME gpucheck)
   target_include_directories(gpucheck_cli PRIVATE src)
-  target_include_directories(gpucheck_cli SYSTEM PRIVATE ${GPUCHECK_TOML_INCLUDE_DIR})
   target_link_libraries(gpucheck_cli PRIVATE
     gpucheck CLI11::CLI11 ${fmt_target} nlohmann_json::nlohmann_json)
 endif()

@@ -29,7 +29,7 @@ add_test(NAME a_program_for_the_first_release_still_works COMMAND released_api)
 
 foreach(group IN ITEMS Streams Endings InATerminal)
   add_test(NAME PassThrough.${group} COMMAND python3
-    "${CMAKE_CURRENT_SOURCE_DIR}/watch/pass_through_test.py" $<TARGET_FILE:gpucheck_cli> ${group})
+    "${CMAKE_CURRENT_SOURCE_DIR}/probe/watch/pass_through_test.py" $<TARGET_FILE:gpucheck_cli> ${group})
 endforeach()
 
 if(GPUCHECK_INSTALL)

@@ -64,6 +64,8 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
+
 std::optional<std::string_view> text_after(std::string_view text, std::string_view marker) {
   const auto position = text.find(marker);
   if (position == std::string_view::npos) return std::nullopt;

@@ -22,6 +22,7 @@ namespace gpucheck {
 [[nodiscard]] std::string_view trim(std::string_view text);
 [[nodiscard]] std::string lower(std::string_view text);
 [[nodiscard]] bool contains(std::string_view text, std::string_view part);
+[[nodiscard]] bool has_digit(std::string_view text);
 /// What follows the first `marker`.
 [[nodiscard]] std::optional<std::string_view> text_after(std::string_view text,
                                                          std::string_view marker);
@@ -32,6 +33,16 @@ namespace gpucheck {
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
 /// "1 GPU", "2 GPUs".
 [[nodiscard]] std::string count_of(std::size_t count, std::string_view noun);
+
+/// Calls `visit` with each line and its offset, copying nothing.
+template <class Visit>
+void for_each_line(std::string_view text, const Visit& visit) {
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end = std::min(text.find('\n', at), text.size());
+    visit(text.substr(at, end - at), at);
+    at = end + 1;
+  }
+}
 
 template <class Range, class Value>
 [[nodiscard]] bool includes(const Range& range, const Value& value) {

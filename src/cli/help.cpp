@@ -11,6 +11,7 @@
 #include "gpu/bench/kernel_build.hpp"
 #include "gpucheck/error.hpp"
 #include "os/output.hpp"
+#include "report/page.hpp"
 
 namespace gpucheck::cli {
 namespace {
@@ -40,7 +41,16 @@ std::vector<const CLI::Option*> own_options(const CLI::App& app) {
   });
 }
 
-// Releases of CLI11 differ on whether to list inherited options, and on refilling the footer.
+std::string help_entry(const std::string& name, const std::string& description) {
+  constexpr int column = 30;
+  Page page({});
+  const bool fits = name.size() + 2 < column;
+  if (!fits) page.wrapped({"  "}, {name}, 6);
+  page.wrapped({fmt::format("  {:<{}}", fits ? name : "", column - 2)}, {description}, column);
+  return page.str();
+}
+
+// Releases of CLI11 differ on whether to list inherited options, and on which text they wrap.
 class Help : public CLI::Formatter {
  public:
   explicit Help(std::vector<const CLI::Option*> inherited) : inherited_(std::move(inherited)) {}
@@ -64,6 +74,15 @@ class Help : public CLI::Formatter {
     std::string text = join(parts, "\n\n") + '\n';
     while (contains(text, "\n\n\n")) text.erase(text.find("\n\n\n"), 1);
     return text;
+  }
+
+  std::string make_subcommand(const CLI::App* app) const override {
+    return help_entry(app->get_name(), app->get_description());
+  }
+
+  std::string make_option(const CLI::Option* option, bool positional) const override {
+    return help_entry(make_option_name(option, positional) + make_option_opts(option),
+                      option->get_description());
   }
 
  private:

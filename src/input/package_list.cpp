@@ -26,10 +26,6 @@ constexpr std::ptrdiff_t most_words_in_entry = 5;
 // A line of this many entries is a list even with other words around it.
 constexpr std::size_t long_run = 3;
 
-bool has_digit(std::string_view word) {
-  return word.find_first_of("0123456789") != std::string::npos;
-}
-
 bool is_name(std::string_view word) {
   const std::string name = lower(word);
   return !name.empty() && (name.front() == '_' || name.front() >= 'a') &&

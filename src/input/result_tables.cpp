@@ -14,16 +14,6 @@ constexpr std::int64_t least_telling_bytes = std::int64_t{256} << 20;
 /// Fewer links than this join GPUs directly, where their number may differ from pair to pair.
 constexpr std::int64_t least_links_to_switch = 12;
 
-template <class Visit>
-void for_each_line(const SearchableText& text, const Visit& visit) {
-  const std::string_view all = text.str();
-  for (std::size_t at = 0; at < all.size();) {
-    const std::size_t end = std::min(all.find('\n', at), all.size());
-    visit(all.substr(at, end - at), at);
-    at = end + 1;
-  }
-}
-
 MessageEvent table_event(std::string kind, Values captures, std::string_view quote, int line) {
   return {.kind = std::move(kind),
           .captures = std::move(captures),
@@ -92,7 +82,7 @@ std::optional<std::pair<std::string, Values>> judge_topology(const LinkMatrix& l
 void read_topology(const SearchableText& text, Events& events) {
   LinkMatrix links;
   MessageEvent first;
-  for_each_line(text, [&](std::string_view line, std::size_t at) {
+  for_each_line(text.str(), [&](std::string_view line, std::size_t at) {
     if (!line.starts_with("GPU")) return;
     const std::vector<std::string> cells = words(line);
     const std::size_t gpu = links.size();
@@ -126,7 +116,7 @@ void read_nccl_tests(const SearchableText& text, Events& events) {
     peak = 0;
     ranks = 0;
   };
-  for_each_line(text, [&](std::string_view line, std::size_t at) {
+  for_each_line(text.str(), [&](std::string_view line, std::size_t at) {
     if (contains(line, " Pid ")) {
       const auto rank = SearchableText(line).find("Pid {#} on {host} device {#} [{*}] {*model}");
       if (!rank) return;
@@ -154,7 +144,7 @@ void read_dcgm(const SearchableText& text, Events& events, std::vector<int>& lin
   std::string test;
   bool failed = false;
   bool in_warning = false;
-  for_each_line(text, [&](std::string_view line, std::size_t at) {
+  for_each_line(text.str(), [&](std::string_view line, std::size_t at) {
     // The first bar may have gone as a prefix that all lines share, so cells count from the right.
     if (!contains(line, "|")) return;
     if (line.ends_with('|')) line.remove_suffix(1);

@@ -44,9 +44,7 @@ bool has_pci_id(const Datasheet& sheet, const Device& device, const Words& name)
   if (!device.pci_device_id || !includes(sheet.pci_ids, *device.pci_device_id)) return false;
   if (is_anonymous(name) || device.name->ends_with("...")) return true;
   const Words product = plain_name(sheet.product);
-  const auto model = std::ranges::find_if(product, [](const std::string& word) {
-    return word.find_first_of("0123456789") != std::string::npos;
-  });
+  const auto model = std::ranges::find_if(product, has_digit);
   const std::string& last = name.back();
   const bool virtual_gpu = includes(name, "grid") ||
                            (last.size() > 1 && parse_integer(last.substr(0, last.size() - 1)) &&

@@ -38,10 +38,6 @@ constexpr std::array named_models{"titan"sv, "nano"sv, "xavier"sv, "orin"sv, "th
 // Leaving one of these out does not make a name less exact. Leaving out "Quadro" does.
 constexpr std::array implied_brands{"geforce"sv, "tesla"sv, "jetson"sv};
 
-bool has_digit(std::string_view word) {
-  return word.find_first_of(digits) != std::string_view::npos;
-}
-
 bool is_number(std::string_view word) {
   return !word.empty() && word.find_first_not_of(digits) == std::string_view::npos;
 }

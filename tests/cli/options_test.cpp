@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "base/strings.hpp"
+#include "input/config.hpp"
 #include "support/reports.hpp"
 #include "support/run.hpp"
 #include "support/temp_dir.hpp"
@@ -70,6 +72,15 @@ TEST(Options, HelpHasExamplesAndTheCommonOptions) {
   EXPECT_THAT(run({"--version"}).out, AllOf(StartsWith("gpucheck 0."), HasSubstr("tables: 20")));
 }
 
+TEST(Options, HelpFitsEightyColumns) {
+  for (const char* command : {"--no-bench", "devices", "bench", "stress", "run", "inspect",
+                              "compat", "read", "explain", "compare"}) {
+    const std::string help = run({command, "--help"}).out;
+    EXPECT_THAT(help, HasSubstr("Usage:")) << command;
+    for (const std::string& line : split(help, '\n')) EXPECT_LE(line.size(), 80U) << line;
+  }
+}
+
 TEST(Config, IsReadAsPeopleSaveIt) {
   for (const char* text :
        {"strict = true\n", "\xef\xbb\xbfstrict=true\r\n", "# gate\rstrict = true # why",
@@ -112,6 +123,7 @@ TEST(Config, AVersionKeepsItsDigits) {
   const std::string config = files.write("c.toml", "[compat]\ncudnn = 9.10 # not 9.1\n");
   const Report report = run_gpucheck({"compat", "--json", "--config", config}).report();
   EXPECT_EQ(report.facts.libraries.at(0).version, (Version{9, 10}));
+  EXPECT_EQ(parse_config("a = ['\u00e9\u00e9', 9.10]").settings.at(0).values.at(1), "9.10");
 }
 
 TEST(Config, TheCommandLineOverridesValuesAndAddsToLists) {

@@ -18,6 +18,7 @@
 #include "compare/report_stream.hpp"
 #include "gate/requirement.hpp"
 #include "gpucheck/error.hpp"
+#include "input/config.hpp"
 #include "input/framework_spec.hpp"
 #include "input/paste.hpp"
 #include "knowledge/coverage.hpp"
@@ -181,6 +182,31 @@ Seeds paste_seeds() {
           "Loaded runtime CuDNN library: 8.0.5 but source was compiled with: 8.1.0."};
 }
 
+// The stage before the readers: gzip, UTF-16, shared prefixes, notebooks and JSON logs.
+Seeds log_seeds() {
+  const std::string error = "RuntimeError: CUDA error: out of memory";
+  const auto with_prefix = [&](const char* prefix) {
+    return fmt::format("{0}Traceback:\n{0}  File \"a.py\", line 1\n{0}{1}\n", prefix, error);
+  };
+  return {with_prefix("2025-01-02T03:04:05.6789012Z "),
+          with_prefix("#12 3.456 [rank0]: "),
+          with_prefix("Jan 02 03:04:05 node1 python[77]: (Worker pid=5) "),
+          gzipped(error),
+          as_utf16({error.begin(), error.end()}, true),
+          R"({"log":")" + error + R"(\n","stream":"stderr"})",
+          R"({"nbformat":4,"cells":[{"outputs":[{"text":[")" + error + R"("]}]}]})",
+          R"([{"name":"torch","version":"2.11.0"}])"};
+}
+
+bool fuzz_config(std::string_view input) {
+  return accepted([&] { static_cast<void>(parse_config(std::string(input))); });
+}
+
+Seeds config_seeds() {
+  return {"strict = true\nrequire = [\n'gpus>=2', # two\n]\n[compat]\ncudnn = 9.10\n[bench]\n",
+          "; gate\r\nrequire = [gpus=3, torch]\r\nformat = json\r\n[compare]\r\n"};
+}
+
 bool fuzz_report(std::string_view input) {
   Fleet fleet;
   ReportStream stream([&](const Report& report) { fleet.add(report, "input", 0); });
@@ -301,6 +327,8 @@ std::span<const FuzzTarget> fuzz_targets() {
       {"fatbin", fuzz_fatbin, fatbin_seeds},
       {"version", fuzz_version, version_seeds},
       {"paste", fuzz_paste, paste_seeds},
+      {"log", fuzz_paste, log_seeds},
+      {"config", fuzz_config, config_seeds},
       {"report", fuzz_report, report_seeds},
       {"requirement", fuzz_requirement, requirement_seeds},
       {"project", fuzz_project, project_seeds},

@@ -7,6 +7,7 @@
 #include "base/json.hpp"
 #include "base/strings.hpp"
 #include "input/paste.hpp"
+#include "support/archive_builder.hpp"
 #include "support/findings.hpp"
 #include "support/pastes.hpp"
 #include "support/reading.hpp"
@@ -259,17 +260,6 @@ TEST(Log, SaysWhichLinesAreNotUtf8) {
   ASSERT_NE(skip, nullptr);
   EXPECT_THAT(skip->reason, HasSubstr("line 8"));
 }
-
-std::string as_utf16(const std::u16string& text, bool little) {
-  std::string bytes;
-  for (const char16_t unit : u"\ufeff" + text) {
-    bytes += static_cast<char>(little ? unit % 256 : unit / 256);
-    bytes += static_cast<char>(little ? unit / 256 : unit % 256);
-  }
-  return bytes;
-}
-
-std::string gzipped(const std::string& text) { return run_program({"/bin/gzip"}, {}, text).out; }
 
 TEST(Log, GzipAndUtf16AreOrdinaryFiles) {
   const std::string utf16 = as_utf16({both_runtimes.begin(), both_runtimes.end()}, true);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <minizip/zip.h>
+#include <zlib.h>
 
 #include "os/files.hpp"
 #include "support/temp_dir.hpp"
@@ -23,6 +24,24 @@ std::string build_zip(const std::map<std::string, std::string>& members) {
 
 std::string build_static_library(const std::string& member) {
   return fmt::format("!<arch>\n{:<48}{:<10}`\n{}", "k.o/", member.size(), member);
+}
+
+std::string gzipped(const std::string& text) {
+  const TempDir folder;
+  const std::string path = folder.path("a.gz");
+  gzFile file = gzopen(path.c_str(), "wb");
+  gzwrite(file, text.data(), static_cast<unsigned>(text.size()));
+  gzclose(file);
+  return os::read_input(path, 1024 * os::mebibyte);
+}
+
+std::string as_utf16(const std::u16string& text, bool little) {
+  std::string bytes;
+  for (const char16_t unit : u"\ufeff" + text) {
+    bytes += static_cast<char>(little ? unit % 256 : unit / 256);
+    bytes += static_cast<char>(little ? unit / 256 : unit % 256);
+  }
+  return bytes;
 }
 
 }  // namespace gpucheck::test

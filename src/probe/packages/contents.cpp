@@ -12,15 +12,6 @@
 namespace gpucheck {
 namespace {
 
-template <class Visit>
-void for_each_line(std::string_view text, const Visit& visit) {
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    visit(line);
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-  }
-}
-
 bool is_for_windows(const PythonEnvironment& python) {
   return os::on_windows || (python.executable && python.executable->ends_with(".exe"));
 }
@@ -57,15 +48,16 @@ void read_wheel(const std::string& record, const PythonEnvironment& python,
                 PackageContents& contents) {
   contents.location = folder_of(record);
   const bool windows = is_for_windows(python);
-  for_each_line(os::MappedFile(record + "/RECORD").bytes(), [&](std::string_view line) {
-    const std::string_view path = line.substr(0, line.find(','));
-    if (names_shared_object(path, windows))
-      contents.libraries.push_back(fmt::format("{}/{}", contents.location, path));
-  });
+  for_each_line(os::MappedFile(record + "/RECORD").bytes(),
+                [&](std::string_view line, std::size_t /*at*/) {
+                  const std::string_view path = line.substr(0, line.find(','));
+                  if (names_shared_object(path, windows))
+                    contents.libraries.push_back(fmt::format("{}/{}", contents.location, path));
+                });
   const os::MappedFile metadata(record + "/METADATA");
   const MarkerValues values = marker_values(python);
   constexpr std::string_view header = "Requires-Dist:";
-  for_each_line(metadata.bytes(), [&](std::string_view line) {
+  for_each_line(metadata.bytes(), [&](std::string_view line, std::size_t /*at*/) {
     if (!line.starts_with(header)) return;
     Pin pin = parse_wheel_requirement(line.substr(header.size()));
     contents.uses_nvidia_wheels = contents.uses_nvidia_wheels || brings_nvidia_libraries(pin.on);

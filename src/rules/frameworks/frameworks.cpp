@@ -73,7 +73,7 @@ void conclude(FrameworkCheck& check, std::optional<Code> blocker) {
     outlook.remark = check.consumer.cuda ? fmt::format("needs CUDA {}", *check.consumer.cuda)
                                          : "its build is not known";
   } else if (check.facts.devices.empty()) {
-    outlook.remark = "no GPU was stated";
+    outlook.remark = "no GPU is known";
   } else if (!check.facts.messages.empty() ||
              includes_by(check.facts.unknown_errors, true, &UnknownError::about_gpu)) {
     outlook.remark = "the versions fit, but the text holds an error message";
