@@ -25,8 +25,7 @@ TEST(Dockerfile, CommandsAreReadAsAShellWould) {
         "RUN pip install torch==2.1.0\nRUN pip install torch==2.6.0",
         "RUN pip install torch==2.6.0\nRUN pip install --no-deps torchvision==0.24.0",
         "RUN echo $((1 <<2)) || true && pip install torch==2.6.0",
-        "RUN pip install onnxruntime && pip uninstall -y onnxruntime && pip install "
-        "torch==2.6.0"}) {
+        "RUN pip install onnxruntime; pip uninstall -y onnxruntime; pip install torch==2.6.0"}) {
     EXPECT_EQ(installed_by(lines), "torch 2.6.0") << lines;
   }
   EXPECT_EQ(installed_by(
