@@ -40,6 +40,7 @@ struct ProjectPackage {
   std::optional<std::string> wanted_by;  ///< In a lock file, a package that depends on it.
   /// For a package such as torchvision: the framework that it pins, to a release if that is known.
   std::optional<Pin> pin;
+  bool lacks_index = false;  ///< It names a build, as in "+cu118", but no index to get that from.
 };
 
 /// The image that a Dockerfile's last stage starts from.

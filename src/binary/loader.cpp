@@ -9,6 +9,7 @@
 #include "binary/identify.hpp"
 #include "binary/symbols.hpp"
 #include "os/files.hpp"
+#include "os/platform.hpp"
 
 namespace gpucheck::binary {
 namespace {

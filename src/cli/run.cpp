@@ -11,7 +11,8 @@ constexpr const char* run_examples = R"(Examples:
   gpucheck run -- python train.py
   gpucheck run --require gpu-used --output gpu.json -- pytest tests/gpu
 
-The report goes to standard error. The exit status is the command's, unless that is 0.)";
+The report goes to standard error.
+The exit status is the command's, unless that is 0.)";
 
 }  // namespace
 

@@ -51,7 +51,7 @@ GPUCHECK_JSON(Framework, name, version, package, tag, path, gpu_build, built_cud
 GPUCHECK_JSON_ENUM(LineStyle, "fixed", "own_line", "list_item", "shell_word", "version_only",
                    "image")
 GPUCHECK_JSON(ProjectLine, place, text, offset, length, style)
-GPUCHECK_JSON(ProjectPackage, package, asked, assumed, lines, index, wanted_by, pin)
+GPUCHECK_JSON(ProjectPackage, package, asked, assumed, lines, index, wanted_by, pin, lacks_index)
 GPUCHECK_JSON(ProjectImage, name, line, cuda, cudnn, flavour, system)
 GPUCHECK_JSON(Project, file, python, python_assumed, packages, image, complete)
 GPUCHECK_JSON_ENUM(FrameworkInterface, "none", "c", "cpp", "cpp_old_abi")

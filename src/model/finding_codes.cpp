@@ -137,6 +137,11 @@ constexpr auto registry = std::to_array<CodeInfo>({
      "A project pins a release of a framework that is older or newer than its Python allows, so "
      "the installer will find nothing to install.",
      "Ask for a release that supports this Python, or use another Python."},
+    {"index-missing", "Frameworks", "A requirements file names a build but not its index",
+     "A version such as 2.0.1+cu118 is only on the framework's own index, so pip finds nothing to "
+     "install unless its command line names that index. pip ignores an index that stands on a "
+     "requirement's line.",
+     "Give the index a line of its own in the file."},
     {"extension-mismatch", "Frameworks", "A compiled package does not fit its framework",
      "A package such as flash-attn, xformers or torchvision was built for another release, C++ ABI "
      "or CUDA of the framework that is installed.",

@@ -65,6 +65,7 @@ void use_base_image(Survey& survey, const Word& name) {
   if (image.line.style != LineStyle::fixed) image.line.style = LineStyle::image;
   survey.project.complete = true;
   survey.begin_batch(Installer::pip);
+  survey.batch().of_image = true;
   if (is("nvidia/cuda") && !name.unknown) read_cuda_tag(image, tag, survey.tables.cuda);
   if (image.cuda || is("ubuntu")) assume_system_python(survey, tag);
   if (const auto python = is("python") ? Version::parse_prefix(tag) : version_after(tag, "python"))

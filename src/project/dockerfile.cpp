@@ -239,7 +239,7 @@ class DockerfileReader {
     if (const auto done = built_.find(index); done != built_.end()) return done->second;
     const Stage& stage = stages_[index];
     const auto parent = stage_named(stage.base.text, index);
-    StageState state = parent ? build(*parent) : StageState();
+    StageState state = parent ? build(*parent) : StageState{{{"PATH", "/usr/bin"}}};
     if (!parent) use_base_image(survey_, stage.base);
     for (const Instruction& instruction : stage.instructions) {
       const std::string& keyword = instruction.keyword;

@@ -30,6 +30,29 @@ std::vector<std::string> values_of(const Words& words, std::string_view option) 
   return values;
 }
 
+/// The name of the environment that a command makes, unless that sees the system's packages.
+std::optional<std::string> environment_made_by(const Words& words) {
+  const auto has = [&](const char* text) { return includes_by(words, text, &Word::text); };
+  if (has("--system-site-packages") || has("--clone")) return std::nullopt;
+  if (has("create")) {
+    for (const char* option : {"-n", "--name", "-p", "--prefix"}) {
+      if (const auto values = values_of(words, option); !values.empty())
+        return file_name(values.front());
+    }
+  }
+  constexpr std::array makers{"venv", "virtualenv"};
+  auto word = std::ranges::find_first_of(words, makers, {}, &Word::text);
+  // It is the program, a module of Python or a command of uv.
+  if (word == words.end() ||
+      (word != words.begin() && (word - 1)->text != "-m" && program_of(*(word - 1)) != "uv"))
+    return std::nullopt;
+  while (++word != words.end()) {
+    const bool is_value = includes(std::array{"-p", "--python", "--prompt"}, (word - 1)->text);
+    if (!word->text.starts_with('-') && !is_value) return file_name(word->text);
+  }
+  return ".venv";
+}
+
 /// What follows "|| true" runs in any case.
 bool ends_fallback(const Words& words) {
   return !words.empty() && includes(std::array{"true", ":", "echo", "exit"}, words.front().text);
@@ -91,12 +114,14 @@ class ScriptReader {
                           !program_of(words.front()).starts_with("apt") &&
                           words.front().text != "echo";
     watch_python(words);
+    watch_environments(words);
     if (!installs) return read_other(words, depth);
 
     const bool by_uv =
         std::any_of(words.begin(), verb, [](const Word& word) { return program_of(word) == "uv"; });
     const std::size_t before = survey_.batches.size();
     survey_.begin_batch(by_uv ? Installer::uv : Installer::pip);
+    survey_.batch().isolated = is_isolated(words, by_uv);
     const Words arguments(verb + 1, words.end());
     const std::string program = program_of(*tool);
     if (program == "pip") {
@@ -129,6 +154,35 @@ class ScriptReader {
         if (const auto python = Version::parse(value)) survey_.use_python(*python, true);
       }
     }
+  }
+
+  [[nodiscard]] bool names_environment(std::string text) const {
+    std::ranges::replace(text, ':', '/');
+    return std::ranges::any_of(split(text, '/'), [&](const std::string& part) {
+      return includes(survey_.environments, part);
+    });
+  }
+
+  [[nodiscard]] bool names_environment(const Words& words) const {
+    return std::ranges::any_of(words,
+                               [&](const Word& word) { return names_environment(word.text); });
+  }
+
+  void watch_environments(const Words& words) {
+    if (const auto name = environment_made_by(words)) add_once(survey_.environments, *name);
+    const auto activates = [](const Word& word) { return file_name(word.text) == "activate"; };
+    if (std::ranges::any_of(words, activates)) activated_ = names_environment(words);
+  }
+
+  [[nodiscard]] bool is_isolated(const Words& words, bool by_uv) const {
+    const auto value_of = [&](const char* name) {
+      return variables_.contains(name) ? variables_.at(name) : "";
+    };
+    if (activated_ || names_environment(words) || names_environment(value_of("PATH"))) return true;
+    // Unless it is told otherwise, uv installs only into a virtual environment.
+    return by_uv && !includes_by(words, "--system", &Word::text) &&
+           value_of("UV_SYSTEM_PYTHON").empty() &&
+           names_environment(value_of("VIRTUAL_ENV") + ":.venv");
   }
 
   void read_other(const Words& words, int depth) {
@@ -211,14 +265,16 @@ class ScriptReader {
       if (verb == "sync" && word.text.ends_with(".txt")) all.push_back({"-r", line});
       all.push_back(word);
     }
-    if (includes(values_of(all, "--index-strategy"), "unsafe-best-match"))
-      survey_.batch().installer = Installer::pip;
+    survey_.batch().best_match = includes(values_of(all, "--index-strategy"), "unsafe-best-match");
     read_pip_arguments(survey_, all, [this](const std::string& path) { return open(path); });
   }
 
   void run_project_tool(const std::string& program, const Word& verb, const Words& arguments) {
     if (program == "uv" && verb.text != "sync" && verb.text != "add") return;
     survey_.batch().installer = Installer::uv;
+    // uv makes the project's environment itself.
+    if (program == "uv" && !variables_.contains("UV_PROJECT_ENVIRONMENT"))
+      survey_.batch().isolated = true;
     if (verb.text == "add") return run_pip("install", arguments);
     std::vector<std::string> extras;
     for (const char* option : {"--extra", "--group", "--extras", "-E", "--with"})
@@ -252,8 +308,9 @@ class ScriptReader {
   Survey& survey_;
   const SourceFile& file_;
   StageState& stage_;
-  Variables variables_;   ///< What a script exports ends with it.
-  bool guarded_ = false;  ///< After a test or ||, until the list ends.
+  Variables variables_;     ///< What a script exports ends with it.
+  bool guarded_ = false;    ///< After a test or ||, until the list ends.
+  bool activated_ = false;  ///< An isolated environment, until the script ends.
   int conditions_ = 0;
 };
 

@@ -52,22 +52,31 @@ class PyprojectReader {
     add_list(root_["project"]["dependencies"]);
     add_extras();
     add_groups();
-    add_list(root_["tool"]["uv"]["constraint-dependencies"], true);
-    add_overrides();
     for (const auto& [name, value] : members_of(poetry["dependencies"])) add_poetry(name, value);
     for (const auto& group : members_of(poetry["group"])) {
       if (group.second["optional"].value_or(false) && !includes(extras_, group.first)) continue;
       for (const auto& [name, value] : members_of(group.second["dependencies"]))
         add_poetry(name, value);
     }
-    add_indexes();
-    auto& requests = survey_.batch().requests;
-    for (std::size_t index = first; index < requests.size(); ++index)
-      use_uv_source(requests[index]);
+    if (reads_tool_settings()) apply_tool_settings(first);
     note_unread();
   }
 
  private:
+  /// `pip install .` learns only the dependencies, not where uv or Poetry would get them.
+  [[nodiscard]] bool reads_tool_settings() const {
+    return survey_.batch().installer == Installer::uv;
+  }
+
+  void apply_tool_settings(std::size_t first_request) {
+    add_list(root_["tool"]["uv"]["constraint-dependencies"], true);
+    add_overrides();
+    add_indexes();
+    auto& requests = survey_.batch().requests;
+    for (std::size_t index = first_request; index < requests.size(); ++index)
+      use_uv_source(requests[index]);
+  }
+
   void add_list(TomlView list, bool only_limits = false) {
     const std::string own = normalise_package_name(string_of(root_["project"]["name"]));
     for (const TomlView item : items_of(list)) {
@@ -156,7 +165,8 @@ class PyprojectReader {
         request.from_source = wheel->versions.empty();
       }
       request.from_source = request.from_source || choice["git"];
-      request.index = named_index(root_["tool"]["poetry"]["source"], string_of(choice["source"]));
+      if (reads_tool_settings())
+        request.index = named_index(root_["tool"]["poetry"]["source"], string_of(choice["source"]));
       // Beside a list of dependencies, Poetry's table only adds to what that says.
       request.only_limits = static_cast<bool>(root_["project"]["dependencies"]);
       if (choice["optional"].value_or(false) && !is_chosen_by_poetry_extra(key)) {
@@ -191,8 +201,7 @@ class PyprojectReader {
     for (const TomlView address : items_of(uv["extra-index-url"]))
       indexes.push_back(index_at(address, IndexRole::extra));
     if (uv["index-url"]) indexes.push_back(index_at(uv["index-url"], IndexRole::primary));
-    if (string_of(uv["index-strategy"]) == "unsafe-best-match")
-      survey_.batch().installer = Installer::pip;
+    if (string_of(uv["index-strategy"]) == "unsafe-best-match") survey_.batch().best_match = true;
     for (const TomlView source : items_of(root_["tool"]["poetry"]["source"])) {
       const std::string priority = string_of(source["priority"]);
       if (source["url"] && (priority.empty() || priority == "primary"))

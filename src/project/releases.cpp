@@ -69,7 +69,7 @@ std::vector<Shelf> shelves_of(const Batch& batch, const FrameworkKind& kind, con
       shelves.emplace_back();
   }
   shelves.push_back(primary);
-  if (batch.installer == Installer::uv) shelves.resize(1);
+  if (batch.installer == Installer::uv && !batch.best_match) shelves.resize(1);
   return shelves;
 }
 

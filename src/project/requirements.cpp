@@ -123,9 +123,14 @@ void read_requirement_line(Survey& survey, const SourceFile& file, int number,
   const std::size_t options = text.find(" --");
   const std::string_view requirement = trim(text.substr(0, options));
   const std::string_view spec = trim(requirement.substr(0, requirement.find(';')));
-  const LineStyle style =
-      options == std::string_view::npos ? LineStyle::own_line : LineStyle::fixed;
-  if (add_requirement(survey, requirement, file.part(number, spec, style), only_limits)) return;
+  ProjectLine line = file.part(number, spec, LineStyle::fixed);
+  if (options == std::string_view::npos) {
+    line = file.part(number, spec, LineStyle::own_line);
+  } else if (spec == requirement && contains(text, "index-url") && !contains(text, "--hash")) {
+    // pip ignores an index on a requirement's line, so a corrected line does without it.
+    line = file.part(number, text, LineStyle::own_line);
+  }
+  if (add_requirement(survey, requirement, std::move(line), only_limits)) return;
   if (!contains(text, "${") && !contains(text, "{{"))
     file.refuse(number, "pip would not take this line for a requirement");
   survey.lose_track({file.path(), number}, "the line holds a variable");

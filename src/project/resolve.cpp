@@ -105,6 +105,7 @@ class Resolver {
 
  private:
   void remove(const std::string& name) {
+    std::erase(of_image_, name);
     std::erase_if(packages_,
                   [&](const ProjectPackage& entry) { return entry.package.name == name; });
   }
@@ -224,7 +225,8 @@ class Resolver {
     if (kind != nullptr) add_limit(extras_[kind->name], request.extras);
     const auto exact = exact_version(request.versions);
     if (const ProjectPackage* present = installed(request.name)) {
-      if (!batch.upgrade && !request.from_source &&
+      const bool is_hidden = batch.isolated && includes(of_image_, present->package.name);
+      if (!batch.upgrade && !is_hidden && !request.from_source &&
           satisfies(present->package.version, request.versions))
         return;
       remove(std::string(present->package.name));
@@ -239,6 +241,7 @@ class Resolver {
       survey_.project.complete = false;
       return;
     }
+    if (batch.of_image) add_once(of_image_, request.name);
     const bool conda = batch.installer == Installer::conda;
     const Release release = release_of(batch, request);
     const std::string tag = release.tag.empty() ? "" : "+" + release.tag;
@@ -252,12 +255,10 @@ class Resolver {
                          .wanted_by = request.wanted_by,
                          .pin = pin_of(request)});
     if (!release.suits_python && !conda) python_is_wrong_ = true;
-    if (kind != nullptr && contains(request.versions, "+") && !release.index &&
-        batch.indexes.empty() && wish.lines.front().style == LineStyle::own_line &&
-        !contains(wish.lines.front().text, ".whl")) {
-      survey_.note(wish.lines.front().place,
-                   fmt::format("no index here has {}; pip must be given one", wish.asked));
-    }
+    const ProjectLine& line = wish.lines.front();
+    packages_.back().lacks_index =
+        kind != nullptr && contains(request.versions, "+") && !release.index &&
+        batch.indexes.empty() && line.style == LineStyle::own_line && !contains(line.text, ".whl");
     // Its metapackages bring libraries that are not listed.
     if (conda || request.name == "cuda-toolkit") survey_.project.complete = false;
   }
@@ -274,6 +275,7 @@ class Resolver {
   const FrameworkTables& tables_;
   std::vector<ProjectPackage>& packages_;
   std::map<std::string, std::string> extras_;
+  std::vector<std::string> of_image_;
   bool uncertain_ = false;
   bool python_is_wrong_ = false;
 };

@@ -45,6 +45,9 @@ struct Batch {
   std::vector<Index> indexes;
   std::vector<std::string> removed;
   bool upgrade = false;
+  bool best_match = false;  ///< uv was told to search every index, as pip does.
+  bool of_image = false;    ///< It stands for what the base image holds.
+  bool isolated = false;  ///< Into a virtual environment, which does not see the image's packages.
   bool without_dependencies = false;
   /// Something that was not followed may install a framework here, or choose its release.
   bool uncertain = false;
@@ -59,6 +62,8 @@ struct Survey {
   std::vector<Batch> batches;
   std::vector<Skipped> unfollowed;
   std::vector<std::string> files;  ///< Those that were opened.
+  std::vector<std::string>
+      environments;  ///< The names of the isolated ones that an image has made.
 
   /// The batch that is being filled.
   [[nodiscard]] Batch& batch() { return batches.back(); }

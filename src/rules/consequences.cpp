@@ -44,6 +44,7 @@ const std::vector<Explains>& consequence_table() {
         library_corrupt, library_shadowed},
        {toolkit_framework_mismatch},
        Provided::an_error},
+      {{driver_too_old, no_kernel_image, framework_cpu_only, python_unsupported}, {index_missing}},
       {{extension_mismatch},
        {framework_package_conflict, framework_cpu_only, toolkit_framework_mismatch,
         library_missing}},

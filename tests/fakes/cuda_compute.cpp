@@ -154,8 +154,10 @@ CUresult cuEventRecord(CUevent hEvent, CUstream /*hStream*/) {
 
 CUresult cuEventSynchronize(CUevent /*hEvent*/) { return cuCtxSynchronize(); }
 
+// FAKE_SLOWDOWN makes a GPU slow whatever the speed of the processor that plays it.
 CUresult cuEventElapsedTime(float* pMilliseconds, CUevent hStart, CUevent hEnd) {
-  *pMilliseconds = std::chrono::duration<float, std::milli>(hEnd->time - hStart->time).count();
+  const auto elapsed = (hEnd->time - hStart->time) * number("FAKE_SLOWDOWN", 1);
+  *pMilliseconds = std::chrono::duration<float, std::milli>(elapsed).count();
   return CUDA_SUCCESS;
 }
 

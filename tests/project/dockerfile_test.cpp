@@ -13,6 +13,45 @@ std::string installed_by(const std::string& lines) {
   return ProjectFolder("Dockerfile", "FROM python:3.11-slim\n" + lines + "\n").taken();
 }
 
+std::string on_torch_image(const std::string& lines) {
+  return ProjectFolder("Dockerfile", "FROM pytorch/pytorch:2.6.0-cuda12.4-cudnn9-runtime\n" + lines)
+      .taken();
+}
+
+TEST(Dockerfile, AVirtualEnvironmentHidesTheImagesPackages) {
+  const std::string install = "pip install 'torch<2.9'";
+  for (const char* lead :
+       {"RUN python -m venv /opt/v && /opt/v/bin/", "RUN uv venv --python 3.12 && uv ",
+        "RUN uv venv /opt/v && . /opt/v/bin/activate && uv ",
+        "RUN virtualenv venv\nENV PATH=\"/app/venv/bin:$PATH\"\nRUN ",
+        "RUN conda create -n work python=3.12 && conda run -n work "}) {
+    EXPECT_EQ(on_torch_image(lead + install), "torch 2.8") << lead;
+  }
+  for (const char* lead :
+       {"RUN ", "RUN python -m venv /opt/tool && /opt/tool/bin/pip install poetry && ",
+        "RUN python -m venv --system-site-packages /v && /v/bin/",
+        "RUN python -m venv /v && . /v/bin/activate\nRUN ",
+        "ENV UV_SYSTEM_PYTHON=1\nRUN uv venv && uv "}) {
+    EXPECT_EQ(on_torch_image(lead + install), "torch 2.6.0+cu124") << lead;
+  }
+  EXPECT_EQ(on_torch_image("RUN python -m venv /v && /v/bin/pip install torch==2.5.1 && /v/bin/" +
+                           install),
+            "torch 2.5.1");
+}
+
+TEST(Dockerfile, OnlyUvReadsUvsIndexes) {
+  const auto taken_by = [](const std::string& installer) {
+    return ProjectFolder("Dockerfile",
+                         "FROM python:3.11\nCOPY . .\nRUN " + installer + " install .")
+        .add("pyproject.toml",
+             "[project]\ndependencies = ['torch==2.6.0']\n[tool.uv]\n"
+             "extra-index-url = ['https://download.pytorch.org/whl/cu118']")
+        .taken();
+  };
+  EXPECT_EQ(taken_by("uv pip"), "torch 2.6.0+cu118");
+  EXPECT_EQ(taken_by("pip"), "torch 2.6.0");
+}
+
 TEST(Dockerfile, CommandsAreReadAsAShellWould) {
   for (const char* lines :
        {"RUN ls && pip3 install --no-cache-dir \\\n  # why\n  'torch==2.6.0' numpy; true",

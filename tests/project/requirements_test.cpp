@@ -177,5 +177,17 @@ TEST(RequirementsFile, ReadJudgesItForThePastedMachineAndOpensItsReportAgain) {
               IsEmpty());
 }
 
+TEST(RequirementsFile, ABuildWithoutItsIndexIsNotFound) {
+  const std::string index = "-index-url https://download.pytorch.org/whl/cu118";
+  for (const std::string& options : {std::string(), " -" + index}) {
+    ProjectFolder project("requirements.txt", "torch==2.6.0+cu118" + options + "\n");
+    EXPECT_THAT(problems(project.judge(old_driver())), ElementsAre("warning:index-missing"));
+    EXPECT_THAT(problems(project.judge({"--gpu", "RTX 5090"})),
+                ElementsAre("error:no-kernel-image"));
+    EXPECT_THAT(project.mend(old_driver()), IsEmpty());
+    EXPECT_EQ(project.text(), "--extra" + index + "\ntorch==2.6.0+cu118\n");
+  }
+}
+
 }  // namespace
 }  // namespace gpucheck::test

@@ -274,7 +274,7 @@ class Benchmarks(Machine):
 
     def test_a_launch_near_the_watchdog_is_refused(self):
         arguments = ("--precision", "fp16", "--size", "2048", "--sustain", "0", "--timeout", "9999")
-        report = self.report("bench", *arguments, FAKE_FREE_MIB="64", FAKE_SMS="1")
+        report = self.report("bench", *arguments, FAKE_FREE_MIB="64", FAKE_SLOWDOWN="1000")
         self.assertIn("Windows resets a GPU", json.dumps(report["skipped"]))
         self.assertNotIn("gemm", [one["work"] for one in report["benchmarks"]])
 

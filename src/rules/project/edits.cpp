@@ -214,9 +214,14 @@ Steps in_words(const Install& install, std::vector<std::string> removed, const P
     return entry_named(project, name) == nullptr ||
            includes_by(install.packages, name, &PackageSpec::name);
   });
+  const ProjectPackage* entry = entry_named(project, install.packages.front().name);
+  const bool of_image =
+      entry != nullptr && project.image && entry->lines.front().text == project.image->line.text;
   Steps steps{Advice{fmt::format(
-      "{}ask for this where the project lists its dependencies, and lock it again if it is locked:",
-      removed.empty() ? "" : fmt::format("in place of {}, ", join(removed, " and ")))}};
+      "{}{}:", removed.empty() ? "" : fmt::format("in place of {}, ", join(removed, " and ")),
+      of_image ? "start from an image that has this, or install it over the image's own"
+               : "ask for this where the project lists its dependencies, and lock it again if it "
+                 "is locked")}};
   std::string source = install.index ? " from the index " + *install.index : "";
   if (install.from == Repository::conda) source = " from conda-forge";
   for (const PackageSpec& spec : install.packages)

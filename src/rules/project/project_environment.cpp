@@ -11,6 +11,7 @@
 #include "rules/frameworks/frameworks.hpp"
 #include "rules/frameworks/install.hpp"
 #include "rules/packages/fix_limits.hpp"
+#include "rules/project/edits.hpp"
 #include "rules/system/system_libraries.hpp"
 #include "rules/system/toolkit.hpp"
 
@@ -122,6 +123,25 @@ void check_python(const Facts& facts, const Project& project, const Tables& tabl
   }
 }
 
+void check_indexes(const Facts& facts, const Project& project, const Tables& tables,
+                   Findings& findings) {
+  for (const Framework& framework : facts.frameworks) {
+    const ProjectPackage* entry = entry_named(project, framework.package.value_or(""));
+    if (entry == nullptr || !entry->lacks_index) continue;
+    const Package& package = entry->package;
+    const FrameworkBuild* row = matching_builds(framework, facts, tables).front();
+    Action fix = Advice{"add a line with --extra-index-url and the index of that build"};
+    if (row != nullptr && row->index && package.version.ends_with("+" + row->tag))
+      fix = Install{.packages = {{package.name, package.version}}, .index = row->index};
+    findings.add({Code::index_missing,
+                  Severity::warning,
+                  the_package(framework.name),
+                  fmt::format("pip will not find {} {}", package.name, package.version),
+                  {"only an index on a line of its own, or on pip's command line, counts"},
+                  {fix}});
+  }
+}
+
 void check_companions(const Facts& facts, const Project& project, Findings& findings) {
   for (const ProjectPackage& entry : project.packages) {
     const Framework* framework =
@@ -191,6 +211,7 @@ ProjectVerdict judge_project(const Facts& machine, const Project& project, const
   const Facts& facts = verdict.environment;
   Findings& findings = verdict.findings;
   check_python(facts, project, tables, findings);
+  check_indexes(facts, project, tables, findings);
   check_companions(facts, project, findings);
   verdict.outlooks = check_frameworks(facts, tables, findings);
   if (project.image && project.image->cuda) {
