@@ -153,8 +153,10 @@ Release framework_release(const Survey& survey, const Batch& batch, const Framew
   const auto shelves = shelves_of(batch, kind, request, survey.tables.frameworks);
   const auto exact = exact_version(request.versions);
   Release best = newest_on(shelves, survey, kind, request, batch.installer == Installer::conda);
-  if (exact) best.version = public_version(*exact);
-  if (const auto tag = text_after(exact.value_or(""), "+")) best.tag = *tag;
+  if (exact) {
+    best.version = public_version(*exact);
+    if (const auto tag = text_after(*exact, "+")) best.tag = *tag;
+  }
   for (const Shelf& shelf : shelves) {
     if (shelf.line && (!best.index || shelf.tag == best.tag)) best.index = shelf.line;
   }
