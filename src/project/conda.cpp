@@ -50,21 +50,25 @@ class YamlDocument {
     return {node->data.scalar.value, node->data.scalar.value + node->data.scalar.length};
   }
 
-  /// The items of the list that a mapping has under `key`. None if it has no such key.
-  [[nodiscard]] std::optional<std::vector<const yaml_node_t*>> list(const yaml_node_t* mapping,
-                                                                    std::string_view key) {
-    if (mapping == nullptr || mapping->type != YAML_MAPPING_NODE) return std::nullopt;
+  /// What a mapping has under `key`, if anything.
+  [[nodiscard]] const yaml_node_t* member(const yaml_node_t* mapping, std::string_view key) {
+    if (mapping == nullptr || mapping->type != YAML_MAPPING_NODE) return nullptr;
     const auto& pairs = mapping->data.mapping.pairs;
     for (const yaml_node_pair_t* pair = pairs.start; pair != pairs.top; ++pair) {
-      if (text_of(node(pair->key)) != key) continue;
-      std::vector<const yaml_node_t*> items;
-      const yaml_node_t* value = node(pair->value);
-      if (value->type != YAML_SEQUENCE_NODE) return std::nullopt;
-      const auto& range = value->data.sequence.items;
-      for (const int* item = range.start; item != range.top; ++item) items.push_back(node(*item));
-      return items;
+      if (text_of(node(pair->key)) == key) return node(pair->value);
     }
-    return std::nullopt;
+    return nullptr;
+  }
+
+  /// The same, if that is a list.
+  [[nodiscard]] std::optional<std::vector<const yaml_node_t*>> list(const yaml_node_t* mapping,
+                                                                    std::string_view key) {
+    const yaml_node_t* value = member(mapping, key);
+    if (value == nullptr || value->type != YAML_SEQUENCE_NODE) return std::nullopt;
+    std::vector<const yaml_node_t*> items;
+    const auto& range = value->data.sequence.items;
+    for (const int* item = range.start; item != range.top; ++item) items.push_back(node(*item));
+    return items;
   }
 
  private:
@@ -132,7 +136,7 @@ void add_conda_spec(Survey& survey, std::string_view text, ProjectLine line) {
   survey.add(std::move(request));
 }
 
-void read_conda_environment(Survey& survey, const SourceFile& file) {
+std::string read_conda_environment(Survey& survey, const SourceFile& file) {
   YamlDocument document(file);
   const auto items = document.list(document.root(), "dependencies");
   if (!items) file.refuse(1, "this is not a conda environment: it has no list of dependencies");
@@ -149,6 +153,8 @@ void read_conda_environment(Survey& survey, const SourceFile& file) {
   survey.begin_batch(Installer::pip);
   for (const yaml_node_t* item : for_pip)
     read_requirement_line(survey, file, number_of(item), YamlDocument::text_of(item));
+  const yaml_node_t* name = document.member(document.root(), "name");
+  return name != nullptr ? YamlDocument::text_of(name) : "";
 }
 
 }  // namespace gpucheck::project

@@ -124,7 +124,9 @@ class DockerfileReader {
     const auto last = target ? stage_named(*target, stages_.size()) : stages_.size() - 1;
     if (!last)
       throw InputError(fmt::format("--target {}: {} has no such stage", *target, file_.path()));
-    static_cast<void>(build(*last));
+    StageState state = build(*last);
+    survey_.final_environment =
+        PythonEnvironments(survey_.environments, state.shell, state.variables).current();
     std::vector<std::string> others;
     for (std::size_t index = 0; index < stages_.size(); ++index) {
       if (!built_.contains(index) && !stages_[index].name.empty())
@@ -245,6 +247,10 @@ class DockerfileReader {
       const std::string& keyword = instruction.keyword;
       if (keyword == "run") {
         read_script(survey_, file_, as_script(instruction.passage), state);
+      } else if (keyword == "shell") {
+        const Instruction command{keyword, as_script(instruction.passage)};
+        PythonEnvironments(survey_.environments, state.shell, state.variables)
+            .use_shell(arguments_of(command, state.variables));
       } else if (keyword == "arg") {
         set_arguments(arguments_of(instruction, state.variables), state.variables);
       } else if (keyword == "env") {

@@ -18,41 +18,6 @@ std::string program_of(const Word& word) {
   return name.starts_with("pip3") ? "pip" : name;
 }
 
-/// The value of an option, in either form.
-std::vector<std::string> values_of(const Words& words, std::string_view option) {
-  std::vector<std::string> values;
-  for (std::size_t index = 0; index < words.size(); ++index) {
-    const std::string& text = words[index].text;
-    if (text == option && index + 1 < words.size()) values.push_back(words[index + 1].text);
-    if (text.starts_with(fmt::format("{}=", option)))
-      values.push_back(text.substr(option.size() + 1));
-  }
-  return values;
-}
-
-/// The name of the environment that a command makes, unless that sees the system's packages.
-std::optional<std::string> environment_made_by(const Words& words) {
-  const auto has = [&](const char* text) { return includes_by(words, text, &Word::text); };
-  if (has("--system-site-packages") || has("--clone")) return std::nullopt;
-  if (has("create")) {
-    for (const char* option : {"-n", "--name", "-p", "--prefix"}) {
-      if (const auto values = values_of(words, option); !values.empty())
-        return file_name(values.front());
-    }
-  }
-  constexpr std::array makers{"venv", "virtualenv"};
-  auto word = std::ranges::find_first_of(words, makers, {}, &Word::text);
-  // It is the program, a module of Python or a command of uv.
-  if (word == words.end() ||
-      (word != words.begin() && (word - 1)->text != "-m" && program_of(*(word - 1)) != "uv"))
-    return std::nullopt;
-  while (++word != words.end()) {
-    const bool is_value = includes(std::array{"-p", "--python", "--prompt"}, (word - 1)->text);
-    if (!word->text.starts_with('-') && !is_value) return file_name(word->text);
-  }
-  return ".venv";
-}
-
 /// What follows "|| true" runs in any case.
 bool ends_fallback(const Words& words) {
   return !words.empty() && includes(std::array{"true", ":", "echo", "exit"}, words.front().text);
@@ -61,7 +26,11 @@ bool ends_fallback(const Words& words) {
 class ScriptReader {
  public:
   ScriptReader(Survey& survey, const SourceFile& file, StageState& stage)
-      : survey_(survey), file_(file), stage_(stage), variables_(stage.variables) {}
+      : survey_(survey),
+        file_(file),
+        stage_(stage),
+        variables_(stage.variables),
+        environments_(survey.environments, stage.shell, variables_) {}
 
   void read(const Passage& script, int depth = 0) {
     ShellWords shell(file_, script, variables_, true);
@@ -114,24 +83,29 @@ class ScriptReader {
                           !program_of(words.front()).starts_with("apt") &&
                           words.front().text != "echo";
     watch_python(words);
-    watch_environments(words);
+    environments_.watch(words);
     if (!installs) return read_other(words, depth);
 
-    const bool by_uv =
-        std::any_of(words.begin(), verb, [](const Word& word) { return program_of(word) == "uv"; });
+    const std::string program = program_of(*tool);
+    const bool by_uv = program == "uv" || (tool + 1 != words.rend() && program_of(tool[1]) == "uv");
     const std::size_t before = survey_.batches.size();
     survey_.begin_batch(by_uv ? Installer::uv : Installer::pip);
-    survey_.batch().isolated = is_isolated(words, by_uv);
+    survey_.batch().reads_uv_sources = by_uv && !includes_by(words, "--no-sources", &Word::text);
+    survey_.batch().reads_poetry_sources = program == "poetry";
     const Words arguments(verb + 1, words.end());
-    const std::string program = program_of(*tool);
+    std::string environment;
     if (program == "pip") {
       run_pip(verb->text, arguments);
+      environment = by_uv ? environments_.of_uv_pip(words) : environments_.of_pip(words);
     } else if (program == "uv" || program == "poetry") {
       run_project_tool(program, *verb, arguments);
+      environment = by_uv ? environments_.of_uv_project() : environments_.of_poetry();
     } else {
-      run_conda(arguments);
+      environment = environments_.of_conda(words, run_conda(arguments));
     }
     if (conditions_ > 0 || guarded_) doubt_batches_from(before, verb->line.place);
+    for (std::size_t index = before; index < survey_.batches.size(); ++index)
+      survey_.batches[index].environment = environment;
   }
 
   void doubt_batches_from(std::size_t first, const SourcePlace& place) {
@@ -156,49 +130,24 @@ class ScriptReader {
     }
   }
 
-  [[nodiscard]] bool names_environment(std::string text) const {
-    std::ranges::replace(text, ':', '/');
-    return std::ranges::any_of(split(text, '/'), [&](const std::string& part) {
-      return includes(survey_.environments, part);
-    });
-  }
-
-  [[nodiscard]] bool names_environment(const Words& words) const {
-    return std::ranges::any_of(words,
-                               [&](const Word& word) { return names_environment(word.text); });
-  }
-
-  void watch_environments(const Words& words) {
-    if (const auto name = environment_made_by(words)) add_once(survey_.environments, *name);
-    const auto activates = [](const Word& word) { return file_name(word.text) == "activate"; };
-    if (std::ranges::any_of(words, activates)) activated_ = names_environment(words);
-  }
-
-  [[nodiscard]] bool is_isolated(const Words& words, bool by_uv) const {
-    const auto value_of = [&](const char* name) {
-      return variables_.contains(name) ? variables_.at(name) : "";
-    };
-    if (activated_ || names_environment(words) || names_environment(value_of("PATH"))) return true;
-    // Unless it is told otherwise, uv installs only into a virtual environment.
-    return by_uv && !includes_by(words, "--system", &Word::text) &&
-           value_of("UV_SYSTEM_PYTHON").empty() &&
-           names_environment(value_of("VIRTUAL_ENV") + ":.venv");
-  }
-
   void read_other(const Words& words, int depth) {
     const std::string program = program_of(words.front());
     const SourcePlace& place = words.front().line.place;
     if (program == "git" && includes_by(words, "clone", &Word::text)) stage_.has_folders = false;
     for (const auto& [key, name] : {std::pair("global.index-url", "PIP_INDEX_URL"),
-                                    std::pair("global.extra-index-url", "PIP_EXTRA_INDEX_URL")}) {
-      for (const std::string& address : values_of(words, key))
-        variables_[name] = stage_.variables[name] = address;
+                                    std::pair("global.extra-index-url", "PIP_EXTRA_INDEX_URL"),
+                                    std::pair("virtualenvs.create", "POETRY_VIRTUALENVS_CREATE")}) {
+      for (const std::string& value : values_of(words, key))
+        variables_[name] = stage_.variables[name] = value;
     }
     const bool is_shell = program == "bash" || program == "sh";
     if (is_shell && words.size() > 2 && words[1].text.ends_with('c') && depth == 0) {
       Passage inner;
       inner.add(place.line, words[2].text);
-      return read(inner, depth + 1);
+      const auto outer = environments_.activated;
+      read(inner, depth + 1);
+      environments_.activated = outer;
+      return;
     }
     const auto names_cuda = [](const Word& word) {
       const std::string text = lower(word.text);
@@ -245,6 +194,7 @@ class ScriptReader {
     constexpr auto settings = std::to_array<std::pair<const char*, const char*>>(
         {{"PIP_INDEX_URL", "-i"},
          {"PIP_EXTRA_INDEX_URL", "--extra-index-url"},
+         {"PIP_FIND_LINKS", "-f"},
          {"PIP_CONSTRAINT", "-c"},
          {"UV_INDEX_URL", "-i"},
          {"UV_DEFAULT_INDEX", "-i"},
@@ -261,6 +211,9 @@ class ScriptReader {
       for (const std::string& value : words(found->second))
         append(all, {{option, line}, {value, line}});
     }
+    // It may name any index.
+    if (includes_by(stage_.copies, "pip.conf", &std::pair<std::string, std::string>::first))
+      survey_.batch().indexes.push_back({"pip.conf", IndexRole::extra, line});
     for (const Word& word : arguments) {
       if (verb == "sync" && word.text.ends_with(".txt")) all.push_back({"-r", line});
       all.push_back(word);
@@ -272,9 +225,6 @@ class ScriptReader {
   void run_project_tool(const std::string& program, const Word& verb, const Words& arguments) {
     if (program == "uv" && verb.text != "sync" && verb.text != "add") return;
     survey_.batch().installer = Installer::uv;
-    // uv makes the project's environment itself.
-    if (program == "uv" && !variables_.contains("UV_PROJECT_ENVIRONMENT"))
-      survey_.batch().isolated = true;
     if (verb.text == "add") return run_pip("install", arguments);
     std::vector<std::string> extras;
     for (const char* option : {"--extra", "--group", "--extras", "-E", "--with"})
@@ -284,7 +234,9 @@ class ScriptReader {
     survey_.lose_track(verb.line.place, "pyproject.toml was not found");
   }
 
-  void run_conda(const Words& arguments) {
+  /// Returns the name in the environment.yml that it reads, if any.
+  std::string run_conda(const Words& arguments) {
+    std::string name;
     constexpr std::array takes_value{"-c", "--channel", "-n", "--name", "-p", "--prefix", "-r"};
     survey_.batch().installer = Installer::conda;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
@@ -294,7 +246,7 @@ class ScriptReader {
         ++index;
       } else if (path.ends_with(".yml") || path.ends_with(".yaml") || path.ends_with(".txt")) {
         const auto file = path.ends_with(".txt") ? std::nullopt : open(path);
-        if (file) read_conda_environment(survey_, *file);
+        if (file) name = read_conda_environment(survey_, *file);
         if (!file) survey_.lose_track(word.line.place, path + " was not read");
         survey_.begin_batch(Installer::conda);
       } else if (word.unknown) {
@@ -303,14 +255,15 @@ class ScriptReader {
         add_conda_spec(survey_, word.text, word.line);
       }
     }
+    return name;
   }
 
   Survey& survey_;
   const SourceFile& file_;
   StageState& stage_;
-  Variables variables_;     ///< What a script exports ends with it.
-  bool guarded_ = false;    ///< After a test or ||, until the list ends.
-  bool activated_ = false;  ///< An isolated environment, until the script ends.
+  Variables variables_;  ///< What a script exports ends with it.
+  PythonEnvironments environments_;
+  bool guarded_ = false;  ///< After a test or ||, until the list ends.
   int conditions_ = 0;
 };
 

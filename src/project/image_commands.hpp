@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "project/python_environments.hpp"
 #include "project/shell_words.hpp"
 
 namespace gpucheck::project {
@@ -14,6 +15,7 @@ struct StageState {
   std::vector<std::pair<std::string, std::string>> copies;
   /// A folder of the context was copied or mounted, and no repository has been cloned since.
   bool has_folders = false;
+  ShellStart shell;
 };
 
 /// Follows the installers in a RUN instruction's script.

@@ -88,6 +88,8 @@ void read_kind(Survey& survey, ProjectKind kind, const SourceFile& file) {
     survey.use_python(*python, true);
   // uv and Poetry take a package from the first index that has it.
   survey.begin_batch(kind == ProjectKind::pyproject ? Installer::uv : Installer::pip);
+  survey.batch().reads_uv_sources = survey.batch().reads_poetry_sources =
+      kind == ProjectKind::pyproject;
   switch (kind) {
     case ProjectKind::requirements:
       return read_requirements(survey, file);
@@ -96,10 +98,24 @@ void read_kind(Survey& survey, ProjectKind kind, const SourceFile& file) {
     case ProjectKind::lock:
       return read_lock(survey, file, survey.options.extras);
     case ProjectKind::conda:
-      return read_conda_environment(survey, file);
+      read_conda_environment(survey, file);
+      return;
     case ProjectKind::dockerfile:
       return read_dockerfile(survey, file);
   }
+}
+
+/// For a project of which no framework was judged: whether the report has yet to say why.
+bool may_hide_a_framework(const Survey& survey) {
+  const auto is_framework = [&](const project::Request& request) {
+    return !request.only_limits &&
+           survey.tables.frameworks.kind_of_package(request.name) != nullptr;
+  };
+  const bool names_one = std::ranges::any_of(survey.batches, [&](const project::Batch& batch) {
+    return !batch.of_image && std::ranges::any_of(batch.requests, is_framework);
+  });
+  if (survey.project.image && survey.has_other_packages && !names_one) return true;
+  return survey.unfollowed.empty() && !(survey.project.image && survey.project.image->cuda);
 }
 
 }  // namespace
@@ -122,8 +138,7 @@ void add_project(Facts& facts, ProjectKind kind, const std::string& name, std::s
       .complete = options.machine_is_known};
   read_kind(survey, kind, SourceFile(name, std::move(text)));
   const auto frameworks = resolve(survey);
-  const bool has_cuda = survey.project.image && survey.project.image->cuda;
-  if (frameworks.empty() && !has_cuda && survey.unfollowed.empty()) {
+  if (frameworks.empty() && may_hide_a_framework(survey)) {
     survey.note({name}, kind == ProjectKind::lock ? "it holds no framework that I know"
                                                   : "it names no framework that I know; a lock "
                                                     "file would show one that a package brings");

@@ -58,20 +58,18 @@ class PyprojectReader {
       for (const auto& [name, value] : members_of(group.second["dependencies"]))
         add_poetry(name, value);
     }
-    if (reads_tool_settings()) apply_tool_settings(first);
+    if (survey_.batch().installer == Installer::uv) apply_tool_settings(first);
     note_unread();
   }
 
  private:
   /// `pip install .` learns only the dependencies, not where uv or Poetry would get them.
-  [[nodiscard]] bool reads_tool_settings() const {
-    return survey_.batch().installer == Installer::uv;
-  }
-
   void apply_tool_settings(std::size_t first_request) {
     add_list(root_["tool"]["uv"]["constraint-dependencies"], true);
     add_overrides();
-    add_indexes();
+    if (survey_.batch().reads_poetry_sources) add_poetry_indexes();
+    if (!survey_.batch().reads_uv_sources) return;
+    add_uv_indexes();
     auto& requests = survey_.batch().requests;
     for (std::size_t index = first_request; index < requests.size(); ++index)
       use_uv_source(requests[index]);
@@ -165,7 +163,7 @@ class PyprojectReader {
         request.from_source = wheel->versions.empty();
       }
       request.from_source = request.from_source || choice["git"];
-      if (reads_tool_settings())
+      if (survey_.batch().reads_poetry_sources)
         request.index = named_index(root_["tool"]["poetry"]["source"], string_of(choice["source"]));
       // Beside a list of dependencies, Poetry's table only adds to what that says.
       request.only_limits = static_cast<bool>(root_["project"]["dependencies"]);
@@ -190,7 +188,7 @@ class PyprojectReader {
     return std::nullopt;
   }
 
-  void add_indexes() {
+  void add_uv_indexes() {
     const TomlView uv = root_["tool"]["uv"];
     auto& indexes = survey_.batch().indexes;
     for (const TomlView index : items_of(uv["index"])) {
@@ -202,10 +200,13 @@ class PyprojectReader {
       indexes.push_back(index_at(address, IndexRole::extra));
     if (uv["index-url"]) indexes.push_back(index_at(uv["index-url"], IndexRole::primary));
     if (string_of(uv["index-strategy"]) == "unsafe-best-match") survey_.batch().best_match = true;
+  }
+
+  void add_poetry_indexes() {
     for (const TomlView source : items_of(root_["tool"]["poetry"]["source"])) {
       const std::string priority = string_of(source["priority"]);
       if (source["url"] && (priority.empty() || priority == "primary"))
-        indexes.push_back(index_at(source["url"], IndexRole::extra));
+        survey_.batch().indexes.push_back(index_at(source["url"], IndexRole::extra));
     }
   }
 

@@ -90,9 +90,11 @@ std::optional<Request> parse_request(std::string_view text) {
 bool add_requirement(Survey& survey, std::string_view text, ProjectLine line, bool only_limits) {
   auto request = parse_request(text.substr(0, text.find(';')));
   if (!request) return false;
-  if (!survey.matters(request->name) ||
-      !marker_holds(text_after(text, ";").value_or(""), survey.markers()))
+  if (!survey.matters(request->name)) {
+    survey.has_other_packages = true;
     return true;
+  }
+  if (!marker_holds(text_after(text, ";").value_or(""), survey.markers())) return true;
   request->line = std::move(line);
   request->only_limits = only_limits;
   survey.add(std::move(*request));
@@ -120,13 +122,14 @@ void read_requirement_line(Survey& survey, const SourceFile& file, int number,
     };
     return read_pip_arguments(survey, options, open);
   }
-  const std::size_t options = text.find(" --");
+  const std::size_t options = text.find(" -");
   const std::string_view requirement = trim(text.substr(0, options));
   const std::string_view spec = trim(requirement.substr(0, requirement.find(';')));
   ProjectLine line = file.part(number, spec, LineStyle::fixed);
   if (options == std::string_view::npos) {
     line = file.part(number, spec, LineStyle::own_line);
-  } else if (spec == requirement && contains(text, "index-url") && !contains(text, "--hash")) {
+  } else if (spec == requirement && contains(text.substr(options), "://") &&
+             !contains(text, "--hash")) {
     // pip ignores an index on a requirement's line, so a corrected line does without it.
     line = file.part(number, text, LineStyle::own_line);
   }

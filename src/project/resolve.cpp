@@ -105,7 +105,6 @@ class Resolver {
 
  private:
   void remove(const std::string& name) {
-    std::erase(of_image_, name);
     std::erase_if(packages_,
                   [&](const ProjectPackage& entry) { return entry.package.name == name; });
   }
@@ -225,8 +224,7 @@ class Resolver {
     if (kind != nullptr) add_limit(extras_[kind->name], request.extras);
     const auto exact = exact_version(request.versions);
     if (const ProjectPackage* present = installed(request.name)) {
-      const bool is_hidden = batch.isolated && includes(of_image_, present->package.name);
-      if (!batch.upgrade && !is_hidden && !request.from_source &&
+      if (!batch.upgrade && !request.from_source &&
           satisfies(present->package.version, request.versions))
         return;
       remove(std::string(present->package.name));
@@ -241,7 +239,6 @@ class Resolver {
       survey_.project.complete = false;
       return;
     }
-    if (batch.of_image) add_once(of_image_, request.name);
     const bool conda = batch.installer == Installer::conda;
     const Release release = release_of(batch, request);
     const std::string tag = release.tag.empty() ? "" : "+" + release.tag;
@@ -255,12 +252,23 @@ class Resolver {
                          .wanted_by = request.wanted_by,
                          .pin = pin_of(request)});
     if (!release.suits_python && !conda) python_is_wrong_ = true;
-    const ProjectLine& line = wish.lines.front();
-    packages_.back().lacks_index =
-        kind != nullptr && contains(request.versions, "+") && !release.index &&
-        batch.indexes.empty() && line.style == LineStyle::own_line && !contains(line.text, ".whl");
+    packages_.back().lacks_index = kind != nullptr && lacks_index(batch, wish, *kind);
     // Its metapackages bring libraries that are not listed.
     if (conda || request.name == "cuda-toolkit") survey_.project.complete = false;
+  }
+
+  /// It names a build, as in "+cu118", that none of pip's indexes can have.
+  [[nodiscard]] bool lacks_index(const Batch& batch, const Wish& wish,
+                                 const FrameworkKind& kind) const {
+    const auto tag = text_after(wish.all.versions, "+");
+    const ProjectLine& line = wish.lines.front();
+    if (!tag || uncertain_ || batch.of_image || batch.installer != Installer::pip ||
+        wish.all.index || line.style == LineStyle::fixed || contains(line.text, ".whl"))
+      return false;
+    return std::ranges::all_of(batch.indexes, [&](const Index& index) {
+      const auto served = tag_of(index, kind, tables_);
+      return served && !tag->starts_with(*served);
+    });
   }
 
   /// An installer leaves a package alone if it meets the requirement.
@@ -275,16 +283,31 @@ class Resolver {
   const FrameworkTables& tables_;
   std::vector<ProjectPackage>& packages_;
   std::map<std::string, std::string> extras_;
-  std::vector<std::string> of_image_;
   bool uncertain_ = false;
   bool python_is_wrong_ = false;
 };
+
+/// Of an image's environments, the last that is given a CUDA package.
+std::string judged_environment(const Survey& survey) {
+  const auto last =
+      std::find_if(survey.batches.rbegin(), survey.batches.rend(),
+                   [](const Batch& batch) { return !batch.of_image && !batch.requests.empty(); });
+  return last == survey.batches.rend() ? survey.final_environment : last->environment;
+}
 
 }  // namespace
 
 std::vector<Framework> resolve(Survey& survey) {
   Resolver resolver(survey);
-  for (const Batch& batch : survey.batches) resolver.run(batch);
+  const std::string environment = judged_environment(survey);
+  for (const Batch& batch : survey.batches) {
+    if (batch.environment == environment) {
+      resolver.run(batch);
+    } else if (!batch.of_image && !batch.requests.empty()) {
+      survey.note(batch.requests.front().line.place,
+                  "this goes into another environment than the last, and is not judged");
+    }
+  }
   return resolver.finish();
 }
 

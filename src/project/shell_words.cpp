@@ -136,4 +136,15 @@ std::optional<std::vector<Word>> ShellWords::next_command() {
   return words;
 }
 
+std::vector<std::string> values_of(const std::vector<Word>& words, std::string_view option) {
+  std::vector<std::string> values;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::string& text = words[index].text;
+    if (text == option && index + 1 < words.size()) values.push_back(words[index + 1].text);
+    if (text.starts_with(fmt::format("{}=", option)))
+      values.push_back(text.substr(option.size() + 1));
+  }
+  return values;
+}
+
 }  // namespace gpucheck::project

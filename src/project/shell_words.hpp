@@ -52,4 +52,8 @@ class ShellWords {
   std::string ending_;
 };
 
+/// The values of an option, in either form.
+[[nodiscard]] std::vector<std::string> values_of(const std::vector<Word>& words,
+                                                 std::string_view option);
+
 }  // namespace gpucheck::project

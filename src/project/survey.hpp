@@ -45,9 +45,11 @@ struct Batch {
   std::vector<Index> indexes;
   std::vector<std::string> removed;
   bool upgrade = false;
-  bool best_match = false;  ///< uv was told to search every index, as pip does.
-  bool of_image = false;    ///< It stands for what the base image holds.
-  bool isolated = false;  ///< Into a virtual environment, which does not see the image's packages.
+  bool best_match = false;        ///< uv was told to search every index, as pip does.
+  bool of_image = false;          ///< It stands for what the base image holds.
+  bool reads_uv_sources = false;  ///< Those of pyproject.toml, which pip passes over.
+  bool reads_poetry_sources = false;
+  std::string environment;  ///< In an image, as python_environments.hpp names them.
   bool without_dependencies = false;
   /// Something that was not followed may install a framework here, or choose its release.
   bool uncertain = false;
@@ -61,9 +63,10 @@ struct Survey {
   Project project;
   std::vector<Batch> batches;
   std::vector<Skipped> unfollowed;
-  std::vector<std::string> files;  ///< Those that were opened.
-  std::vector<std::string>
-      environments;  ///< The names of the isolated ones that an image has made.
+  std::vector<std::string> files;         ///< Those that were opened.
+  std::vector<std::string> environments;  ///< Those that a Dockerfile has made.
+  std::string final_environment;          ///< The one that its `python` ends up in.
+  bool has_other_packages = false;        ///< It asks for one that may bring a framework.
 
   /// The batch that is being filled.
   [[nodiscard]] Batch& batch() { return batches.back(); }
@@ -123,7 +126,8 @@ void read_lock(Survey& survey, const SourceFile& file, const std::vector<std::st
 
 /// From "conda-forge::pytorch=2.5.*=cuda*" or "python >=3.10".
 void add_conda_spec(Survey& survey, std::string_view text, ProjectLine line);
-void read_conda_environment(Survey& survey, const SourceFile& file);
+/// Returns the environment's name.
+std::string read_conda_environment(Survey& survey, const SourceFile& file);
 
 /// In dockerfile.cpp.
 void read_dockerfile(Survey& survey, const SourceFile& file);

@@ -24,19 +24,70 @@ TEST(Dockerfile, AVirtualEnvironmentHidesTheImagesPackages) {
        {"RUN python -m venv /opt/v && /opt/v/bin/", "RUN uv venv --python 3.12 && uv ",
         "RUN uv venv /opt/v && . /opt/v/bin/activate && uv ",
         "RUN virtualenv venv\nENV PATH=\"/app/venv/bin:$PATH\"\nRUN ",
-        "RUN conda create -n work python=3.12 && conda run -n work "}) {
+        "RUN conda create -n work python=3.12 && conda run -n work ",
+        "RUN conda create -n work\nSHELL [\"conda\", \"run\", \"-n\", \"work\", \"bash\", "
+        "\"-c\"]\nRUN ",
+        "RUN conda create -n work && echo 'conda activate work' >> ~/.bashrc\nSHELL [\"bash\", "
+        "\"-lc\"]\nRUN ",
+        "RUN poetry run ",
+        "RUN python -m venv /a && /a/bin/pip install torch==2.5.1 && python -m venv /b && "
+        "/b/bin/"}) {
     EXPECT_EQ(on_torch_image(lead + install), "torch 2.8") << lead;
   }
   for (const char* lead :
        {"RUN ", "RUN python -m venv /opt/tool && /opt/tool/bin/pip install poetry && ",
         "RUN python -m venv --system-site-packages /v && /v/bin/",
         "RUN python -m venv /v && . /v/bin/activate\nRUN ",
-        "ENV UV_SYSTEM_PYTHON=1\nRUN uv venv && uv "}) {
+        "ENV UV_SYSTEM_PYTHON=1\nRUN uv venv && uv ",
+        "RUN python -m venv /v && . /v/bin/activate && deactivate && ",
+        "RUN python -m venv /v && echo '. /v/bin/activate' >> ~/.bashrc\nRUN ",
+        "RUN python -m venv /v && bash -c '. /v/bin/activate' && ",
+        "RUN python -m venv /v\nENV PATH=$PATH:/v/bin\nRUN ",
+        "RUN conda create -n opt && /opt/conda/bin/",
+        "RUN poetry config virtualenvs.create false\nRUN poetry run "}) {
     EXPECT_EQ(on_torch_image(lead + install), "torch 2.6.0+cu124") << lead;
   }
   EXPECT_EQ(on_torch_image("RUN python -m venv /v && /v/bin/pip install torch==2.5.1 && /v/bin/" +
                            install),
             "torch 2.5.1");
+}
+
+TEST(Dockerfile, AToolThatMakesItsOwnEnvironmentHidesThemToo) {
+  for (const char* lines : {"RUN conda env create -f environment.yml", "RUN poetry install",
+                            "ENV UV_PROJECT_ENVIRONMENT=/opt/v\nRUN uv sync"}) {
+    ProjectFolder project(
+        "Dockerfile",
+        std::string("FROM pytorch/pytorch:2.6.0-cuda12.4-cudnn9-runtime\nCOPY . .\n") + lines);
+    project.add("environment.yml", "name: work\ndependencies:\n- pip:\n  - torch<2.9\n")
+        .add("pyproject.toml", "[project]\ndependencies = ['torch<2.9']\n");
+    EXPECT_EQ(project.taken(), "torch 2.8") << lines;
+  }
+}
+
+TEST(Dockerfile, APackageThatMayBringAFrameworkIsNoSilentPass) {
+  for (const char* start : {"FROM nvidia/cuda:12.2.2-cudnn8-runtime-ubuntu22.04\n",
+                            "FROM pytorch/pytorch:2.6.0-cuda12.4-cudnn9-runtime\nRUN python -m "
+                            "venv /v\nENV PATH=/v/bin:$PATH\n"}) {
+    const ProjectFolder project("Dockerfile", std::string(start) + "RUN pip install some-model");
+    EXPECT_EQ(project.taken(), "");
+    EXPECT_THAT(skipped_text(project.judge(old_driver())), HasSubstr("names no framework"));
+    for (const Finding& finding : project.judge({"--gpu", "RTX 3090", "--driver", "470"}).findings)
+      EXPECT_THAT(finding.edits, IsEmpty());
+  }
+}
+
+TEST(Dockerfile, ABuildNeedsAnIndexThatCanHaveIt) {
+  const auto found_with = [](const std::string& lead, const std::string& options) {
+    return problems(ProjectFolder("Dockerfile", "FROM python:3.11\n" + lead +
+                                                    "RUN pip install torch==2.6.0+cu118" + options)
+                        .judge(old_driver()));
+  };
+  EXPECT_THAT(found_with("", ""), ElementsAre("warning:index-missing"));
+  EXPECT_THAT(found_with("", " -i https://download.pytorch.org/whl/cu124"),
+              ElementsAre("warning:index-missing"));
+  EXPECT_THAT(found_with("", " --extra-index-url $INDEX"), IsEmpty());
+  EXPECT_THAT(found_with("COPY pip.conf /etc/\n", ""), IsEmpty());
+  EXPECT_THAT(found_with("ENV PIP_FIND_LINKS=/wheels\n", ""), IsEmpty());
 }
 
 TEST(Dockerfile, OnlyUvReadsUvsIndexes) {
@@ -50,6 +101,8 @@ TEST(Dockerfile, OnlyUvReadsUvsIndexes) {
   };
   EXPECT_EQ(taken_by("uv pip"), "torch 2.6.0+cu118");
   EXPECT_EQ(taken_by("pip"), "torch 2.6.0");
+  EXPECT_EQ(taken_by("uv run pip"), "torch 2.6.0");
+  EXPECT_EQ(taken_by("poetry"), "torch 2.6.0");
 }
 
 TEST(Dockerfile, CommandsAreReadAsAShellWould) {

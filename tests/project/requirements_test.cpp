@@ -177,9 +177,16 @@ TEST(RequirementsFile, ReadJudgesItForThePastedMachineAndOpensItsReportAgain) {
               IsEmpty());
 }
 
+TEST(RequirementsFile, AFrameworkUnderAnotherNameReplacesTheFirst) {
+  ProjectFolder project("requirements.txt", "tensorflow==2.9.1\n");
+  project.mend({"--gpu", "T4", "--driver", "410.104", "--python-version", "3.7"});
+  EXPECT_THAT(project.text(), testing::StartsWith("tensorflow-gpu"));
+}
+
 TEST(RequirementsFile, ABuildWithoutItsIndexIsNotFound) {
   const std::string index = "-index-url https://download.pytorch.org/whl/cu118";
-  for (const std::string& options : {std::string(), " -" + index}) {
+  for (const std::string& options :
+       {std::string(), " -" + index, std::string(" -f https://example.org/")}) {
     ProjectFolder project("requirements.txt", "torch==2.6.0+cu118" + options + "\n");
     EXPECT_THAT(problems(project.judge(old_driver())), ElementsAre("warning:index-missing"));
     EXPECT_THAT(problems(project.judge({"--gpu", "RTX 5090"})),

@@ -53,7 +53,10 @@ std::vector<std::string> in_the_way(const Facts& facts, const FrameworkKind& kin
   }
   std::erase_if(names, [&](const std::string& name) {
     const auto tag = tag_in_name(name);
-    return tag ? *tag == build.tag : !includes(kind.cpu_packages, name);
+    // tensorflow and tensorflow-gpu are two names for the same files.
+    const bool is_twin = name == installed.package && name != build.package &&
+                         !kind.cpu_by_default && !tag_in_name(build.package);
+    return tag ? *tag == build.tag : !is_twin && !includes(kind.cpu_packages, name);
   });
   // Removing one of two packages that share files breaks the other.
   if (!names.empty() && !kind.cpu_by_default && !installed_among(facts, {build.package}).empty()) {

@@ -226,6 +226,8 @@ Steps in_words(const Install& install, std::vector<std::string> removed, const P
   if (install.from == Repository::conda) source = " from conda-forge";
   for (const PackageSpec& spec : install.packages)
     steps.emplace_back(Advice{"  " + spec_text(spec, install.from) + source});
+  if (project.image && install.index && entry != nullptr && !entry->index && !of_image)
+    steps.emplace_back(Advice{"pip reads no index from pyproject.toml: give it --extra-index-url"});
   return steps;
 }
 

@@ -130,7 +130,8 @@ void check_indexes(const Facts& facts, const Project& project, const Tables& tab
     if (entry == nullptr || !entry->lacks_index) continue;
     const Package& package = entry->package;
     const FrameworkBuild* row = matching_builds(framework, facts, tables).front();
-    Action fix = Advice{"add a line with --extra-index-url and the index of that build"};
+    Action fix = Advice{
+        "give pip the page of that build with --find-links, or its index with --extra-index-url"};
     if (row != nullptr && row->index && package.version.ends_with("+" + row->tag))
       fix = Install{.packages = {{package.name, package.version}}, .index = row->index};
     findings.add({Code::index_missing,

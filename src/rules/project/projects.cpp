@@ -48,7 +48,10 @@ std::vector<ProjectImage> other_images(const ProjectImage& image, const CudaTabl
 std::optional<Rewriting> change_image(const Diagnosis& fault, const Findings& before,
                                       const Facts& machine, Project project, const Tables& tables) {
   if (!project.image || !project.image->cuda || project.image->flavour.empty()) return std::nullopt;
+  const int major = project.image->cuda->major();
   for (const ProjectImage& image : other_images(*project.image, tables.cuda)) {
+    // What needs the image's CUDA is not known, and an older major would not serve it.
+    if (project.packages.empty() && image.cuda->major() < major) continue;
     project.image = image;
     const Findings after = judge_project(machine, project, tables).findings;
     const auto is_acceptable = [&](const Diagnosis& other) {
