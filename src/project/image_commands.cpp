@@ -229,9 +229,18 @@ class ScriptReader {
     std::vector<std::string> extras;
     for (const char* option : {"--extra", "--group", "--extras", "-E", "--with"})
       append(extras, values_of(arguments, option));
-    if (const auto lock = open(program + ".lock")) return read_lock(survey_, *lock, extras);
-    if (const auto file = open("pyproject.toml")) return read_pyproject(survey_, *file, extras);
-    survey_.lose_track(verb.line.place, "pyproject.toml was not found");
+    if (const auto lock = open(program + ".lock")) {
+      read_lock(survey_, *lock, extras);
+    } else if (const auto file = open("pyproject.toml")) {
+      read_pyproject(survey_, *file, extras);
+    } else {
+      survey_.lose_track(verb.line.place, "pyproject.toml was not found");
+    }
+    Batch& batch = survey_.batch();
+    for (const std::string& name : values_of(arguments, "--no-install-package")) {
+      std::erase_if(batch.requests, [&](const Request& request) { return request.name == name; });
+      batch.without_dependencies = true;
+    }
   }
 
   /// Returns the name in the environment.yml that it reads, if any.

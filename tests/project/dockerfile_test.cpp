@@ -64,6 +64,13 @@ TEST(Dockerfile, AToolThatMakesItsOwnEnvironmentHidesThemToo) {
   }
 }
 
+TEST(Dockerfile, APackageThatUvLeavesOutIsNotJudged) {
+  ProjectFolder project("Dockerfile",
+                        "FROM python:3.11\nCOPY . .\nRUN uv sync --no-install-package torch");
+  project.add("pyproject.toml", "[project]\ndependencies = ['torch', 'torchvision']\n");
+  EXPECT_EQ(project.taken(), "");
+}
+
 TEST(Dockerfile, APackageThatMayBringAFrameworkIsNoSilentPass) {
   for (const char* start : {"FROM nvidia/cuda:12.2.2-cudnn8-runtime-ubuntu22.04\n",
                             "FROM pytorch/pytorch:2.6.0-cuda12.4-cudnn9-runtime\nRUN python -m "
