@@ -48,6 +48,11 @@ TEST(Pyproject, AnOverrideWinsAndAnUnknownExtraIsRefused) {
   EXPECT_THAT(project.run({"--extra", "gpu"}).err, HasSubstr("no such extra"));
 }
 
+TEST(Pyproject, AnAccentOutsideQuotesIsRefused) {
+  const Result result = ProjectFolder("pyproject.toml", "[project]\nété = 1\n").run({});
+  EXPECT_THAT(result.err, testing::HasSubstr("this is not TOML"));
+}
+
 TEST(Pyproject, AnItemIsRewrittenWithinItsList) {
   ProjectFolder project("pyproject.toml",
                         "[project]\ndependencies = ['numpy', 'tensorflow[and-cuda]==2.20.0']\n");
