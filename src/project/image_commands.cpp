@@ -90,7 +90,7 @@ class ScriptReader {
     const bool by_uv = program == "uv" || (tool + 1 != words.rend() && program_of(tool[1]) == "uv");
     const std::size_t before = survey_.batches.size();
     survey_.begin_batch(by_uv ? Installer::uv : Installer::pip);
-    survey_.batch().reads_uv_sources = by_uv && !includes_by(words, "--no-sources", &Word::text);
+    survey_.batch().reads_uv_sources = by_uv && !has_word(words, "--no-sources");
     survey_.batch().reads_poetry_sources = program == "poetry";
     const Words arguments(verb + 1, words.end());
     std::string environment;
@@ -133,7 +133,7 @@ class ScriptReader {
   void read_other(const Words& words, int depth) {
     const std::string program = program_of(words.front());
     const SourcePlace& place = words.front().line.place;
-    if (program == "git" && includes_by(words, "clone", &Word::text)) stage_.has_folders = false;
+    if (program == "git" && has_word(words, "clone")) stage_.has_folders = false;
     for (const auto& [key, name] : {std::pair("global.index-url", "PIP_INDEX_URL"),
                                     std::pair("global.extra-index-url", "PIP_EXTRA_INDEX_URL"),
                                     std::pair("virtualenvs.create", "POETRY_VIRTUALENVS_CREATE")}) {
@@ -156,8 +156,7 @@ class ScriptReader {
     const bool is_script = program.ends_with(".sh") || (is_shell && words.size() > 1);
     if (is_script) survey_.note(place, "what this script installs is not known");
     if (is_script || words.front().unknown) survey_.project.complete = false;
-    if (!includes_by(words, "install", &Word::text) || std::ranges::none_of(words, names_cuda))
-      return;
+    if (!has_word(words, "install") || std::ranges::none_of(words, names_cuda)) return;
     survey_.note(place, "the CUDA packages that this installs are not judged");
     survey_.project.complete = false;
     // They may replace or complete the image's own.

@@ -10,10 +10,6 @@ namespace {
 
 constexpr const char* project_environment = ".venv";
 
-bool has_word(const std::vector<Word>& words, const char* text) {
-  return includes_by(words, text, &Word::text);
-}
-
 std::optional<std::string> conda_name(const std::vector<Word>& words) {
   for (const char* option : {"-n", "--name", "-p", "--prefix"}) {
     if (const auto values = values_of(words, option); !values.empty()) return values.front();

@@ -125,14 +125,13 @@ void read_requirement_line(Survey& survey, const SourceFile& file, int number,
   const std::size_t options = text.find(" -");
   const std::string_view requirement = trim(text.substr(0, options));
   const std::string_view spec = trim(requirement.substr(0, requirement.find(';')));
-  ProjectLine line = file.part(number, spec, LineStyle::fixed);
-  if (options == std::string_view::npos) {
-    line = file.part(number, spec, LineStyle::own_line);
-  } else if (spec == requirement && contains(text.substr(options), "://") &&
-             !contains(text, "--hash")) {
-    // pip ignores an index on a requirement's line, so a corrected line does without it.
-    line = file.part(number, text, LineStyle::own_line);
-  }
+  const bool has_options = options != std::string_view::npos;
+  // pip ignores an index on a requirement's line, so a corrected line does without it.
+  const bool drops_index = has_options && spec == requirement &&
+                           contains(text.substr(options), "://") && !contains(text, "--hash");
+  ProjectLine line =
+      file.part(number, drops_index ? text : spec,
+                has_options && !drops_index ? LineStyle::fixed : LineStyle::own_line);
   if (add_requirement(survey, requirement, std::move(line), only_limits)) return;
   if (!contains(text, "${") && !contains(text, "{{"))
     file.refuse(number, "pip would not take this line for a requirement");

@@ -136,6 +136,10 @@ std::optional<std::vector<Word>> ShellWords::next_command() {
   return words;
 }
 
+bool has_word(const std::vector<Word>& words, const char* text) {
+  return includes_by(words, text, &Word::text);
+}
+
 std::vector<std::string> values_of(const std::vector<Word>& words, std::string_view option) {
   std::vector<std::string> values;
   for (std::size_t index = 0; index < words.size(); ++index) {

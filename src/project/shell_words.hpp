@@ -52,6 +52,7 @@ class ShellWords {
   std::string ending_;
 };
 
+[[nodiscard]] bool has_word(const std::vector<Word>& words, const char* text);
 /// The values of an option, in either form.
 [[nodiscard]] std::vector<std::string> values_of(const std::vector<Word>& words,
                                                  std::string_view option);
